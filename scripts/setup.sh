@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# The set-up that reproduce, test and CI share: find what is missing, install it, configure a build.
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+
+# A row is a group, a Debian package, and a probe that succeeds if what the package gives is there.
+# Probes look for the thing itself, so one that came from anywhere else counts too.
+packages='
+build      build-essential        has_program cc c++
+build      meson                  has_program meson
+build      ninja-build            has_program ninja
+build      pkg-config             has_program pkg-config
+build      libhwloc-dev           has_library hwloc
+build      libjansson-dev         has_library jansson
+drawing    python3-matplotlib     has_module matplotlib
+drawing    python3-jinja2         has_module matplotlib jinja2
+counters   libpapi-dev            has_header papi.h
+workloads  libsndfile1-dev        has_library sndfile
+workloads  libmd-dev              has_library libmd
+workloads  libpng-dev             has_library libpng
+peers      libtbb-dev             has_library tbb
+peers      libboost-fiber-dev     has_header boost/fiber/all.hpp
+peers      libboost-context-dev   has_header boost/context/fiber.hpp
+peers      golang-go              has_program go gofmt
+tests      libcriterion-dev       has_library criterion
+tests      python3-pytest         has_module matplotlib pytest
+tests      python3-pil            has_module matplotlib PIL
+tests      flac                   has_program flac
+slow       git                    has_program git
+slow       clang                  has_program clang clang++
+slow       libclang-rt-dev        clang_links -fsanitize=address
+slow       gcc-aarch64-linux-gnu  has_program aarch64-linux-gnu-gcc
+slow       libc6-dev-arm64-cross  has_aarch64_libc
+slow       qemu-user              has_program qemu-aarch64
+slow       valgrind               has_program valgrind
+slow       gdb                    has_program gdb
+lint       clang-format           has_program clang-format
+lint       clang-tidy             has_program clang-tidy
+lint       libomp-dev             clang_links -fopenmp
+lint       flake8                 has_program flake8
+lint       mypy                   has_program mypy
+lint       shellcheck             has_program shellcheck
+'
+
+has_program() { hash "$@"; }
+has_library() { pkg-config --exists "$1"; }
+has_header() { echo "#include <$1>" | c++ -E -x c++ -; }
+has_aarch64_libc() { echo '#include <stdio.h>' | aarch64-linux-gnu-gcc -E -; }
+clang_links() { echo 'int main(void) { return 0; }' | clang "$@" -x c - -o /dev/null; }
+
+# One interpreter must have all the modules. The candidates are those of scripts/meson.build.
+has_module() {
+    local check='import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))'
+    python3 -c "$check" "$@" || /usr/bin/python3 -c "$check" "$@"
+}
+
+say() { echo "${0##*/}: $*" >&2; }
+
+# missing GROUP...: prints the packages of those groups whose probe fails, on one line.
+missing() {
+    local row absent=()
+    while read -ra row; do
+        [[ ${#row[@]} -gt 0 && " $* " == *" ${row[0]} "* ]] || continue
+        "${row[@]:2}" </dev/null &>/dev/null || absent+=("${row[1]}")
+    done <<<"$packages"
+    echo "${absent[*]}"
+}
+
+apt_install() {
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+    has_program apt-get 2>/dev/null || return
+    if [[ $(id -u) != 0 ]]; then
+        has_program sudo 2>/dev/null || return
+        apt=(sudo "${apt[@]}")
+    fi
+    say "installing $*"
+    # One dead third-party source fails the update, and need not stop the installation.
+    "${apt[@]}" update || say "apt-get update failed; trying with the lists at hand"
+    "${apt[@]}" install -y --no-install-recommends "$@"
+}
+
+# provide "GROUP..." ["GROUP..."]: installs what the groups lack. The first are needed, and the
+# script ends without them; the second are wanted, and it goes on with a note.
+provide() {
+    local needed=$1 wanted=${2-} absent
+    read -ra absent <<<"$(missing "$needed $wanted")"
+    [[ ${#absent[@]} -gt 0 ]] || return 0
+    apt_install "${absent[@]}" || say "cannot install packages here"
+
+    read -ra absent <<<"$(missing "$wanted")"
+    [[ ${#absent[@]} -eq 0 ]] || say "going on without these Debian packages: ${absent[*]}"
+    read -ra absent <<<"$(missing "$needed")"
+    [[ ${#absent[@]} -gt 0 ]] || return 0
+    say "install these Debian packages, or your system's equivalents, and run again: ${absent[*]}"
+    exit 1
+}
+
+# build FOLDER MESON_OPTION...: configures every time, so that newly installed packages are found.
+build() {
+    local folder=$1 again=() log
+    shift
+    [[ ! -f $folder/meson-private/coredata.dat ]] || again=(--reconfigure)
+    say "building in $folder"
+    if ! log=$(meson setup "${again[@]}" "$@" "$folder" "$root" 2>&1); then
+        echo "$log" >&2
+        exit 1
+    fi
+    meson compile -C "$folder" >&2
+}
