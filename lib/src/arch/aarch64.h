@@ -1,0 +1,41 @@
+/* The switch for AArch64. Include context.h instead. */
+#ifndef WEFT_AARCH64_H
+#define WEFT_AARCH64_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct wf_modes {
+    uint64_t fpcr;
+};
+
+/* aarch64.S knows this layout. */
+struct wf_context {
+    void *sp, *pc, *fp;
+    struct wf_modes modes;
+    uint64_t x19_to_x28[10];
+    uint64_t d8_to_d15[8];
+};
+
+static inline struct wf_modes wf_modes_get(void)
+{
+    struct wf_modes modes;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(modes.fpcr));
+    return modes;
+}
+
+static inline bool wf_modes_equal(const struct wf_modes *a, const struct wf_modes *b)
+{
+    return a->fpcr == b->fpcr;
+}
+
+static inline void wf_modes_set(const struct wf_modes *modes)
+{
+    /* A write can drain the pipeline. */
+    if (wf_modes_get().fpcr != modes->fpcr)
+        __asm__ volatile("msr fpcr, %0" : : "r"(modes->fpcr));
+}
+
+void wf_context_switch(struct wf_context *from, struct wf_context *to);
+
+#endif

@@ -1,0 +1,41 @@
+/* The switch for any other target, on ucontext. Include context.h instead. */
+#ifndef WEFT_PORTABLE_H
+#define WEFT_PORTABLE_H
+
+#include <fenv.h>
+#include <stdbool.h>
+#include <string.h>
+#include <ucontext.h>
+
+struct wf_modes {
+    fenv_t environment;
+};
+
+struct wf_context {
+    ucontext_t state;
+    void (*entry)(void *);
+    void *arg;
+};
+
+static inline struct wf_modes wf_modes_get(void)
+{
+    struct wf_modes modes;
+    memset(&modes, 0, sizeof modes);
+    (void)fegetenv(&modes.environment);
+    return modes;
+}
+
+static inline void wf_modes_set(const struct wf_modes *modes)
+{
+    (void)fesetenv(&modes->environment);
+}
+
+/* fenv_t is opaque, and "different" is always a safe answer. */
+static inline bool wf_modes_equal(const struct wf_modes *a, const struct wf_modes *b)
+{
+    return a == b;
+}
+
+void wf_context_switch(struct wf_context *from, struct wf_context *to);
+
+#endif

@@ -1,0 +1,82 @@
+/* The switch for x86-64 (System V). Include context.h instead. */
+#ifndef WEFT_X86_64_H
+#define WEFT_X86_64_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct wf_modes {
+    uint32_t sse;
+    uint16_t x87;
+};
+
+struct wf_context {
+    void *sp, *pc, *fp;
+    struct wf_modes modes;
+};
+
+static inline struct wf_modes wf_modes_get(void)
+{
+    uint32_t sse;
+    uint16_t x87;
+    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(sse), "=m"(x87));
+    struct wf_modes modes = {sse, x87};
+    return modes;
+}
+
+static inline void wf_modes_set(const struct wf_modes *modes)
+{
+    /* Reading the x87 word is cheaper than writing it; with MXCSR it is the reverse. */
+    uint16_t x87;
+    __asm__ volatile("fnstcw %0\n\tldmxcsr %1" : "=m"(x87) : "m"(modes->sse));
+    if (__builtin_expect(x87 != modes->x87, 0))
+        __asm__ volatile("fldcw %0" : : "m"(modes->x87));
+}
+
+static inline bool wf_modes_equal(const struct wf_modes *a, const struct wf_modes *b)
+{
+    const uint32_t exception_flags = 0x3f;
+    return ((a->sse ^ b->sse) & ~exception_flags) == 0 && a->x87 == b->x87;
+}
+
+#ifdef __AVX512F__
+#define WF_AVX512_REGISTERS                                                                        \
+    "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24", "xmm25",      \
+        "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31", "k0", "k1", "k2", "k3", "k4", "k5",  \
+        "k6", "k7",
+#else
+#define WF_AVX512_REGISTERS
+#endif
+#ifdef __APX_F__
+#define WF_APX_REGISTERS                                                                           \
+    "r16", "r17", "r18", "r19", "r20", "r21", "r22", "r23", "r24", "r25", "r26", "r27", "r28",     \
+        "r29", "r30", "r31",
+#else
+#define WF_APX_REGISTERS
+#endif
+
+/* Inline, so that the compiler saves only the registers that are live, and a
+ * jump, so that the processor's return predictor stays in step. */
+static inline __attribute__((always_inline)) void wf_context_switch(struct wf_context *from,
+                                                                    struct wf_context *to)
+{
+    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(from->modes.sse), "=m"(from->modes.x87));
+    wf_modes_set(&to->modes);
+    __asm__ volatile("lea 1f(%%rip), %%rax\n\t"
+                     "mov %%rsp, 0(%0)\n\t"
+                     "mov %%rax, 8(%0)\n\t"
+                     "mov %%rbp, 16(%0)\n\t"
+                     "mov 0(%1), %%rsp\n\t"
+                     "mov 16(%1), %%rbp\n\t"
+                     "jmp *8(%1)\n"
+                     "1:"
+                     : "+D"(from), "+S"(to)
+                     :
+                     : WF_AVX512_REGISTERS WF_APX_REGISTERS "rax", "rbx", "rcx", "rdx", "r8", "r9",
+                       "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1", "xmm2", "xmm3",
+                       "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",
+                       "xmm13", "xmm14", "xmm15", "st", "st(1)", "st(2)", "st(3)", "st(4)", "st(5)",
+                       "st(6)", "st(7)", "memory", "cc");
+}
+
+#endif
