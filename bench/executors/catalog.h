@@ -1,0 +1,41 @@
+/* The executors that this installation can run, and the program behind each.
+ *
+ * A runner is a program that reads one request and writes one reply (sample.h).
+ * weft-sample runs the built-in executors. Every file named weft-peer-* beside
+ * the harness or in a folder of WEFT_PEER_PATH is a runner too. */
+#ifndef BENCH_CATALOG_H
+#define BENCH_CATALOG_H
+
+#include <jansson.h>
+
+#include "scenario.h"
+
+struct catalog_entry {
+    const char *name;
+    const char *about;
+    const char *version; /* of its runtime */
+    const char *runner;  /* the path to execute, with no arguments */
+    bool peer;           /* somebody else's runtime */
+    bool fibers;         /* its tasks have stacks of their own, switched in user mode */
+    bool own_serial;     /* its kernel is a port: take W from its runner's "serial" */
+    json_t *description; /* owns the strings */
+};
+
+struct catalog {
+    struct catalog_entry *entries; /* "serial" first, the other built-in ones, then peers */
+    size_t count;
+};
+
+/* Asks each runner to describe itself. `home` is the folder that holds weft-bench,
+ * built or installed; NULL means that of the running program. A peer that does
+ * not answer is left out, with a warning on standard error. */
+bool catalog_load(struct catalog *catalog, const char *home, struct failure *failure);
+void catalog_free(struct catalog *catalog);
+
+/* NULL if there is none of that name. */
+const struct catalog_entry *catalog_find(const struct catalog *catalog, const char *name);
+
+/* Why the executor cannot run the scenario, or NULL if it can. */
+const char *catalog_refusal(const struct catalog_entry *entry, const char *scenario);
+
+#endif

@@ -1,0 +1,26 @@
+scenario_sources = files('kernel.c', 'recording.c', 'scenario.c', 'table.c')
+scenario_deps = [m_dep]
+scenario_args = []
+scenario_include = include_directories('.')
+
+# A workload's folder adds to the three lists above.
+foreach workload : ['flac', 'dither']
+  if fs.exists(workload / 'meson.build')
+    subdir(workload)
+  endif
+endforeach
+
+# Without LTO, so that every executor calls the very same machine code.
+scenarios_lib = static_library(
+  'scenarios',
+  scenario_sources,
+  c_args: scenario_args,
+  dependencies: scenario_deps,
+  override_options: ['b_lto=false'],
+)
+scenarios_dep = declare_dependency(
+  link_with: scenarios_lib,
+  include_directories: scenario_include,
+  compile_args: scenario_args,
+  dependencies: scenario_deps,
+)

@@ -1,0 +1,6 @@
+/* Every scenario of this build. */
+#include "scenario.h"
+
+const struct scenario *const scenarios[] = {
+    NULL,
+};
