@@ -1,0 +1,23 @@
+/* What the machine did around a sample: the only grounds on which one is ever set aside. */
+#ifndef BENCH_SUPPORT_CONDITIONS_H
+#define BENCH_SUPPORT_CONDITIONS_H
+
+#include <jansson.h>
+
+/* Nanoseconds for a cache line to go one way between two CPUs. Takes about a millisecond.
+ * NAN if the two could not be had at the same time. */
+double conditions_latency(int cpu, int other_cpu);
+
+typedef struct conditions {
+    const int *cpus;
+    int cpu_count;
+    double began_s, latency_ns, steal_ns, throttled_ns;
+} conditions;
+
+/* Call these around a sample on `cpus`. The second adds to it latency_ns, latency_before_ns,
+ * latency_after_ns (between the first two CPUs; null with one), elapsed_ns, steal_ns and
+ * throttled_ns. */
+conditions conditions_begin(const int *cpus, int cpu_count);
+void conditions_end(const conditions *before, json_t *sample);
+
+#endif

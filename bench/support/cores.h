@@ -1,0 +1,34 @@
+/* Which CPUs to measure on. Choosing is apart from binding, so that any topology can be tested. */
+#ifndef BENCH_SUPPORT_CORES_H
+#define BENCH_SUPPORT_CORES_H
+
+#include <hwloc.h>
+#include <stdbool.h>
+
+#define MAX_CPUS 4096
+
+/* CPU numbers as the kernel gives them. A run on P cores takes the first P. */
+typedef struct cores {
+    int count;
+    int cpus[MAX_CPUS];
+} cores;
+
+/* One CPU from each physical core in `allowed`, of the fastest kind there, neighbours first.
+ * At most `quota` of them, rounded down, if that is above zero. */
+void cores_choose(cores *out, hwloc_topology_t topology, hwloc_const_cpuset_t allowed,
+                  double quota);
+
+/* The same for this process: its affinity mask and cgroup quota. If `asked_count` is not 0, the
+ * CPUs in `asked` instead. Ends with status 2 if one is outside the mask or cannot be bound. */
+void cores_select(cores *out, const int *asked, size_t asked_count);
+
+/* This machine's topology, and the CPUs that the process could use when it was first asked. */
+hwloc_topology_t cores_topology(void);
+hwloc_const_cpuset_t cores_allowed(void);
+
+/* Confines the calling thread to these CPUs, and reads the binding back. */
+bool cores_bind(const int *cpus, int count);
+/* Gives the calling thread all of cores_allowed() again. */
+void cores_unbind(void);
+
+#endif

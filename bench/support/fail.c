@@ -1,0 +1,57 @@
+#include "support/fail.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+__attribute__((format(printf, 1, 0))) static void print_message(const char *format, va_list values)
+{
+    fflush(stdout);
+    fputs("weft-bench: ", stderr);
+    vfprintf(stderr, format, values);
+    fputc('\n', stderr);
+}
+
+void fail(exit_status status, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    print_message(format, values);
+    va_end(values);
+    exit((int)status);
+}
+
+void complain(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    print_message(format, values);
+    va_end(values);
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        fail(STATUS_FAILED, "out of memory");
+    return memory;
+}
+
+char *format_text(const char *format, ...)
+{
+    char *text = NULL;
+    va_list values;
+    va_start(values, format);
+    int length = vasprintf(&text, format, values);
+    va_end(values);
+    if (length < 0)
+        fail(STATUS_FAILED, "out of memory");
+    return text;
+}
+
+void append_text(char **text, const char *separator, const char *item)
+{
+    char *longer = format_text("%s%s%s", *text ? *text : "", *text ? separator : "", item);
+    free(*text);
+    *text = longer;
+}
