@@ -18,11 +18,13 @@ struct task_signal {
 
 typedef void task_fn(void *arg);
 typedef void indexed_fn(size_t index, void *arg);
+typedef void range_fn(size_t begin, size_t end, void *arg);
 
 /* The waiting style. A call that starts tasks returns when they have all ended. */
 struct waiting_ops {
-    /* Independent tasks 0..count-1, which use no signal. Any task may call it. */
-    void (*for_each)(size_t count, indexed_fn *fn, void *arg);
+    /* Independent tasks 0..count-1, which use no signal. Any task may call it. A
+     * range holds one task, unless the executor deals out shares by hand. */
+    void (*for_each)(size_t count, range_fn *fn, void *arg);
 
     /* Tasks 0..count-1, each of which may wait for earlier ones. Task i starts
      * after task i - window has ended, so it can own slot i % window of a ring.

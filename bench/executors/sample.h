@@ -39,6 +39,7 @@ struct sample_reply {
     int64_t voluntary_switches, involuntary_switches;
     int64_t waits;       /* waits and joins called */
     int64_t suspensions; /* those that gave up their thread or core */
+    int64_t futex_calls; /* for libweft an estimate: a wait and a wake per sleep */
     int64_t threads;     /* alive at the end */
     bool pinned;         /* as read back: a CPU each, rather than confined to the set */
     uint64_t digest;
