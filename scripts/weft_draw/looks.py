@@ -1,0 +1,73 @@
+"""One colour and one marker for each executor, in every plot."""
+
+import zlib
+from typing import NamedTuple
+
+from .summary import Record
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+
+
+INK = "#222222"
+GREY = "#6b6b6b"
+PALE = "#d9d9d9"
+
+# Lines that are no measurement.
+FITTED: Record = {"linestyle": (0, (1, 1.5)), "linewidth": 1.1}
+PUBLISHED: Record = {"color": PALE, "linewidth": 5, "zorder": 1, "solid_capstyle": "butt"}
+CEILING: Record = {"color": "#999999", "linewidth": 1, "linestyle": "dashdot", "zorder": 1.5}
+GUIDE: Record = {"color": INK, "linewidth": 0.8, "linestyle": (0, (5, 3)), "zorder": 1.5}
+
+# Okabe and Ito's colours, then Paul Tol's. No palette keeps thirteen apart for every reader,
+# so each executor also has a marker of its own, and a crowded plot is split into these families.
+MAIN = {
+    "fibers": Look("#0072b2", "o"),
+    "threads": Look("#d55e00", "s"),
+    "pool": Look("#e69f00", "D"),
+    "threads-spin": Look("#333333", "^"),
+    "callbacks": Look("#009e73", "v"),
+}
+DESIGNS = {
+    "fibers-shared": Look("#56b4e9", "h"),
+    "coroutines": Look("#cc79a7", "<"),
+    "pool-elastic": Look("#999933", "d"),
+    "thread-per-task": Look("#882255", ">"),
+}
+PEERS = {
+    "tbb": Look("#332288", "P"),
+    "openmp": Look("#cc6677", "X"),
+    "boost-fiber": Look("#8c510a", "p"),
+    "go": Look("#44aa99", "*"),
+}
+EXECUTORS = MAIN | DESIGNS | PEERS
+
+ABOUT = {
+    "fibers": "libweft jobs that wait",
+    "callbacks": "libweft jobs that never wait",
+    "threads": "a thread per stage or branch, asleep while it waits",
+    "pool": "a thread per core, with tasks that block",
+    "threads-spin": "a thread per core that spins, with the work dealt out by hand",
+    "fibers-shared": "fibers on shared, locked queues",
+    "coroutines": "stackless C++20 coroutines on libweft",
+    "pool-elastic": "a pool that adds threads when tasks block",
+    "thread-per-task": "a new thread for each task",
+}
+
+SPARE_COLOURS = ("#117733", "#aa4499", "#777777", "#6699cc", "#661100")
+SPARE_MARKERS = ("1", "2", "3", "4", "x", "+", "8")
+
+
+def look(executor: str) -> Look:
+    """A user's own executor gets a look from its name, so that too is the same everywhere."""
+    if executor in EXECUTORS:
+        return EXECUTORS[executor]
+    code = zlib.crc32(executor.encode())
+    return Look(SPARE_COLOURS[code % len(SPARE_COLOURS)], SPARE_MARKERS[code % len(SPARE_MARKERS)])
+
+
+def layer(executor: str) -> float:
+    """The z-order: the two that the comparison is about lie on top."""
+    return {"fibers": 5, "threads": 4}.get(executor, 3)

@@ -1,0 +1,219 @@
+"""Efficiency over g, and c over g: of one run, or of several laid over each other."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from . import words
+from .looks import ABOUT, CEILING, DESIGNS, FITTED, GUIDE, MAIN, PUBLISHED, look
+from .sheet import (GRAIN_LABEL, Entry, Plot, key, label_ticks, log_axis, note, series, sheet,
+                    signed_duration_axis)
+from .summary import Record, by_graph, by_state, by_team, column, group, points_of, section
+
+# The costs per dependency that the "Why fibers" article gives.
+PUBLISHED_NS = {"fibers": 100, "threads": 5000}
+
+MOST_IN_ONE_PLOT = 6
+RUN_DASHES = ("solid", "dashed", "dotted", "dashdot")
+
+
+@dataclass(frozen=True)
+class View:
+    """The curves that share a figure."""
+    suffix: str  # of its files; the leading view has none
+    topic: str  # what sets it apart from the leading view
+    setting: str
+    curves: list[Record]
+    runs: tuple[str, ...] = ()  # the labels in a comparison, whose curves each have a "run"
+
+
+def synthetic(summary: Record, curves: list[Record]) -> list[Record]:
+    """Without the real programs, which have plots of their own, unless there is nothing else."""
+    real = {entry["scenario"] for entry in section(summary, "workloads")}
+    real |= {f"{name}-frames" for name in real}
+    return [curve for curve in curves if curve["scenario"] not in real] or curves
+
+
+def families(curves: list[Record]) -> list[tuple[str, str, list[Record]]]:
+    """Splits a crowd of executors. `fibers` is in each family, to compare with."""
+    def family(curve: Record) -> str:
+        executor = curve["executor"]
+        return "" if executor in MAIN else "designs" if executor in DESIGNS else "peers"
+
+    if len({curve["executor"] for curve in curves}) <= MOST_IN_ONE_PLOT:
+        return [("", "", curves)]
+    members = group(curves, family)
+    fibers = [curve for curve in curves if curve["executor"] == "fibers"]
+    topics = {"": "", "designs": "other designs", "peers": "other runtimes"}
+    return [(name, topic, (fibers if name else []) + members[name])
+            for name, topic in topics.items() if name in members]
+
+
+def views(summary: Record, state: int, curves: list[Record],
+          runs: tuple[str, ...] = ()) -> list[View]:
+    found = []
+    for rank, team in enumerate(by_team(synthetic(summary, curves))):
+        first = team[0]
+        usual = [curve for curve in team if not curve.get("variant")] or team
+        parts = families(usual) if runs or (state, rank) == (0, 0) else [("", "", usual)]
+        if len(usual) < len(team):
+            parts.append(("shapes", "other shapes", [c for c in team if c.get("variant")]))
+        for name, topic, members in parts:
+            names = [name, f"workers-{first['workers']}-on-{first['cores']}" if rank else "",
+                     f"state-{state}" if state else ""]
+            topics = [topic, words.team(first) if rank else "",
+                      "rarer latency state" if state else ""]
+            found.append(View("".join(f"-{name}" for name in names if name),
+                              ", ".join(filter(None, topics)), words.setting(summary, first),
+                              members, runs))
+    return found
+
+
+def all_views(summary: Record) -> list[View]:
+    runs = section(summary.get("comparison") or {}, "runs")
+    if runs:
+        curves = [{**curve, "run": index}
+                  for index, run in enumerate(runs) for curve in section(run, "curves")]
+        return views(summary, 0, curves, tuple(run["label"] for run in runs))
+    return [view for state, curves in by_state(summary, "curves")
+            for view in views(summary, state, curves)]
+
+
+def run_style(run: int) -> Record:
+    hollow = {"markerfacecolor": "white"} if run else {}
+    return {"linestyle": RUN_DASHES[run % len(RUN_DASHES)], **hollow}
+
+
+def measured_notes(view: View) -> list[Line2D]:
+    if view.runs:
+        return [note(f"[{index + 1}] {label[:24]}", marker="o", **run_style(index))
+                for index, label in enumerate(view.runs)]
+    return [note("measured, with 95% interval", marker="o", markersize=4.5)]
+
+
+def measured(panel: Axes, curve: Record, y: str, ci: str, value: str) -> Entry:
+    name = curve["executor"]
+    line = series(panel, name, curve["points"], "g_ns", y, ci, **run_style(curve.get("run", 0)))
+    return Entry(line, f"{name} [{curve['run'] + 1}]" if "run" in curve else name, value)
+
+
+def ranked(curves: list[Record], member: str) -> list[Record]:
+    return sorted(curves, key=lambda curve: (curve.get(member) is None, curve.get(member)))
+
+
+def model(panel: Axes, low: float, high: float, c: float, slope: float = 1.0,
+          **style: object) -> None:
+    """Draws e = g / (slope g + c), wherever that is positive."""
+    steps = 60
+    grains = [low * (high / low) ** (step / steps) for step in range(steps + 1)]
+    panel.plot(grains, [g / (slope * g + c) if slope * g + c > 0 else math.nan for g in grains],
+               **style)
+
+
+def ceiling(panel: Axes, curves: list[Record]) -> None:
+    """The executors' graphs differ in length, and so in ceiling. This is the highest."""
+    known = [point for point in points_of(curves) if point.get("ceiling") is not None]
+    grains = sorted(group(known, lambda point: float(point["grain_ns"])).items())
+    panel.plot([grain for grain, _ in grains],
+               [max(column(points, "ceiling")) for _, points in grains], **CEILING)
+
+
+def efficiency_panel(panel: Axes, curves: list[Record], view: View, place: str) -> None:
+    low, high = log_axis(panel, "x", GRAIN_LABEL, column(points_of(view.curves), "g_ns"))
+    top = max([1.0] + [e for e in column(points_of(curves), "efficiency") if e > 1])
+    panel.set(ylim=(0, top * 1.04), ylabel="efficiency")
+    if top < 1.2:
+        panel.set_yticks([0, 0.25, 0.5, 0.75, 0.9, 1])
+    label_ticks(panel.yaxis, words.percent)
+    panel.axhline(0.9, **GUIDE)
+    for c in PUBLISHED_NS.values():
+        model(panel, low, high, c, **PUBLISHED)
+    ceiling(panel, curves)
+
+    entries = []
+    for curve in ranked(curves, "g90_ns"):
+        entries.append(measured(panel, curve, "efficiency", "efficiency_ci",
+                                words.threshold(curve, "g90")))
+        if not view.runs and None not in (curve.get("c_ns"), curve.get("slope")):
+            model(panel, low, high, curve["c_ns"], curve["slope"],
+                  color=look(curve["executor"]).colour, **FITTED)
+    key(panel, "90% efficient from", entries, place)
+
+
+def glossary(curves: list[Record]) -> str:
+    """Lets the plot be read apart from the manual."""
+    present = {curve["executor"] for curve in curves}
+    return "  ·  ".join(f"{name}: {about}".replace(" ", "\u00a0")
+                        for name, about in ABOUT.items() if name in present)
+
+
+def efficiency_figure(title: str, view: View) -> Figure:
+    graphs = by_graph(view.curves)
+    beside = max(map(len, graphs)) > MOST_IN_ONE_PLOT
+    published = " and ".join(words.duration(c) for c in PUBLISHED_NS.values())
+    notes = measured_notes(view) + ([] if view.runs else [note("fitted model", **FITTED)])
+    notes += [note(f"published: c = {published}", **PUBLISHED),
+              note("ceiling of the graph", **CEILING)]
+    figure, panels = sheet(title, view.setting, [words.graph(curves[0]) for curves in graphs],
+                           notes, keys_beside=beside, height=2.8 if len(graphs) > 1 else 4.5,
+                           footer=glossary(view.curves))
+    for panel, curves in zip(panels, graphs):
+        efficiency_panel(panel, curves, view, "beside" if beside else "lower right")
+    return figure
+
+
+def cost_panel(panel: Axes, curves: list[Record], view: View) -> None:
+    low, high = log_axis(panel, "x", GRAIN_LABEL, column(points_of(view.curves), "g_ns"))
+    signed_duration_axis(panel, "cost per segment, c",
+                         column(points_of(curves), "c_ns") + list(PUBLISHED_NS.values()))
+    for c in PUBLISHED_NS.values():
+        panel.axhline(c, **PUBLISHED)
+    # e = 90% where c = g / 9; the axes are not both logarithmic throughout, hence the steps.
+    grains = [low * (high / low) ** (step / 40) for step in range(41)]
+    panel.plot(grains, [g / 9 for g in grains], **GUIDE)
+    entries = [measured(panel, curve, "c_ns", "c_ci_ns", words.duration(curve.get("c_ns"))
+                        + (" †" if curve.get("fits") is False else ""))
+               for curve in ranked(curves, "c_ns")]
+    key(panel, "fitted c", entries)
+
+
+def cost_figure(title: str, view: View) -> Figure:
+    graphs = by_graph(view.curves)
+    notes = measured_notes(view) + [
+        note("published costs", **PUBLISHED),
+        note("90% efficient below this line", **GUIDE),
+        note("† a constant c does not fit", linestyle="none")]
+    figure, panels = sheet(title, view.setting, [words.graph(curves[0]) for curves in graphs],
+                           notes, keys_beside=True, height=2.8 if len(graphs) > 1 else 4.5)
+    for panel, curves in zip(panels, graphs):
+        cost_panel(panel, curves, view)
+    return figure
+
+
+def plots(summary: Record) -> list[Plot]:
+    found = []
+    for index, view in enumerate(all_views(summary)):
+        suffix = view.suffix if index else ""
+        topic = f": {view.topic}" if view.topic else ""
+        place = "peers" if suffix == "-peers" and not view.runs else "sweep"
+        folded = place == "sweep" and index > 0
+
+        title = f"Efficiency over task size{topic}" if index else "How small can a task be?"
+        found.append(Plot(
+            f"efficiency{suffix}", place if index else "answer", title,
+            "The share of the cores' time that goes into useful work, over the work between two "
+            "dependencies. The further left a curve rises, the smaller the tasks that pay.",
+            partial(efficiency_figure, title, view), folded))
+
+        title = f"Cost per segment{topic}"
+        found.append(Plot(
+            f"cost{suffix}", place, title,
+            "The same samples as a cost. The model e = g / (g + c) holds where a curve is flat. "
+            "A rise on the right is a loss that grows with g, such as ramp-up. A cost below zero "
+            "means that the serial baseline ran slower than the same work in parallel.",
+            partial(cost_figure, title, view), index > 0))
+    return found

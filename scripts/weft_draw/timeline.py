@@ -1,0 +1,78 @@
+"""One graph on threads and on fibers, on one time axis."""
+
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from . import words
+from .looks import PALE, look
+from .sheet import Plot, label_ticks, sheet
+from .summary import Record, section
+
+ROW_HEIGHT = 0.19
+BAR = 0.74
+WAITING = {"facecolor": "white", "edgecolor": "#bbbbbb", "hatch": "/////", "linewidth": 0}
+IDLE = {"facecolor": PALE, "linewidth": 0}
+
+
+def row(panel: Axes, y: float, spans: list[Record], window: float, colour: str,
+        between: Record) -> None:
+    band = (y - BAR / 2, BAR)
+    panel.broken_barh([(0, window)], band, **between)
+    panel.broken_barh([(span["start_ns"], span["end_ns"] - span["start_ns"]) for span in spans],
+                      band, facecolor=colour, edgecolor="white", linewidth=0.4)
+
+
+def run_panel(panel: Axes, timeline: Record, run: Record) -> None:
+    colour, window = look(run["executor"]).colour, timeline["window_ns"]
+    labels: dict[float, str] = {}
+    for y, cpu in enumerate(timeline["cpus"]):
+        labels[y] = f"core {cpu}"
+        row(panel, y, [span for span in run["spans"] if span["cpu"] == cpu], window, colour, IDLE)
+    for task in range(timeline["tasks"]):
+        place = len(timeline["cpus"]) + 0.5 + task
+        labels[place] = f"stage {task + 1}"
+        row(panel, place, [span for span in run["spans"] if span["task"] == task], window, colour,
+            WAITING)
+    panel.set(yticks=list(labels), yticklabels=list(labels.values()), xlim=(0, window),
+              ylim=(max(labels) + 0.7, -0.7))
+    label_ticks(panel.xaxis, words.duration)
+    panel.tick_params(axis="y", length=0, labelsize=9)
+    panel.spines["left"].set_visible(False)
+    panel.grid(False)
+
+
+def timeline_figure(title: str, processor: str, timeline: Record) -> Figure:
+    runs = timeline["runs"]
+    cores = words.counted(len(timeline["cpus"]), "core")
+    setting = [processor, f"{timeline['scenario']} on {cores}",
+               f"g = {words.duration(timeline['grain_ns'])}"]
+    if timeline.get("latency_ns") is not None:
+        setting.append(f"{words.duration(timeline['latency_ns'])} from core to core")
+    notes = [Patch(label=f"work on {run['executor']}", color=look(run["executor"]).colour)
+             for run in runs]
+    notes += [Patch(label="core idle or switching", **IDLE),
+              Patch(label="stage waiting", **WAITING)]
+    names = [f"{run['executor']}: the cores work {words.percent(run['work_share'])} of this time, "
+             f"and finish {words.counted(run['finished'], 'segment')}" for run in runs]
+    figure, panels = sheet(title, " · ".join(filter(None, setting)), names, notes, columns=1,
+                           height=ROW_HEIGHT * (len(timeline["cpus"]) + timeline["tasks"] + 1))
+    for panel, run in zip(panels, runs):
+        run_panel(panel, timeline, run)
+    panels[-1].set_xlabel("time, from the middle of the run")
+    return figure
+
+
+def plots(summary: Record) -> list[Plot]:
+    timeline = summary.get("timeline") or {}
+    if not section(timeline, "runs"):
+        return []
+    title = "Where the time goes"
+    return [Plot(
+        "timeline", "sweep", title,
+        "Each piece of work appears twice: on the core where it started, and on its stage. A stage "
+        "waits for its input, for room in its buffer or for a core. Of several rounds, this is the "
+        "one with the median ratio of run times. A piece that was preempted looks longer.",
+        partial(timeline_figure, title, words.processor(summary), timeline))]
