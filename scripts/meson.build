@@ -21,3 +21,15 @@ install_subdir(
   install_dir: get_option('datadir') / 'weft',
   exclude_directories: ['__pycache__'],
 )
+
+if build_tests
+  foreach name : ['folder', 'plots', 'scripts']
+    test(
+      name,
+      find_program('tests/run'),
+      args: [draw_python, files('tests/test_@0@.py'.format(name))],
+      suite: 'drawing',
+      timeout: 600,
+    )
+  endforeach
+endif

@@ -75,6 +75,11 @@ def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[:width - 1] + "…"
 
 
+def legend_label(text: str, width: int) -> str:
+    """The space keeps matplotlib from hiding a name that starts with an underscore."""
+    return " " + shorten(text, width)
+
+
 def note(label: str, **style: Any) -> Line2D:
     """Explains a kind of line, in the row under the heading."""
     return Line2D([], [], label=label, **{"color": GREY, **style})
@@ -101,8 +106,9 @@ def sheet(title: str, subtitle: str, panels: Sequence[str], notes: Sequence[Arti
     figure.text(0.2, 0.1, "\n".join(line.strip("· ") for line in footer_lines), size=9, color=GREY,
                 linespacing=1.4, transform=inches)
     if notes:
-        figure.legend(handles=notes, loc="upper left", ncol=NOTES_PER_ROW, frameon=False,
-                      borderpad=0, borderaxespad=0, columnspacing=1.6,
+        figure.legend(notes, [legend_label(item.get_label(), 40) for item in notes],
+                      loc="upper left", ncol=NOTES_PER_ROW, frameon=False, borderpad=0,
+                      borderaxespad=0, columnspacing=1.6, handletextpad=0.3,
                       bbox_to_anchor=(0.2 / width, 1 - HEADING / total))
 
     cell = width / columns
@@ -167,8 +173,7 @@ def series(panel: Axes, executor: str, points: Sequence[Record], x: str, y: str,
 def key(panel: Axes, title: str, entries: Sequence[Entry], place: str = "beside") -> None:
     """A legend that also gives a figure for each line. `place` is "beside" or a corner."""
     handles = [entry.line for entry in entries]
-    # The leading space keeps matplotlib from hiding a name that starts with an underscore.
-    labels = [" " + shorten(entry.name, 22) for entry in entries]
+    labels = [legend_label(entry.name, 22) for entry in entries]
     columns = 2 if any(entry.value for entry in entries) else 1
     if columns == 2:
         handles += [Line2D([], [], linestyle="none")] * len(entries)

@@ -1,0 +1,149 @@
+"""The program as weft-bench runs it: a folder in, files and a status out."""
+
+import base64
+import json
+import os
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import made_up
+import pytest
+
+PACKAGE = Path(__file__).resolve().parent.parent / "weft_draw"
+
+HOSTILE = '_<script>x</script>"\'$\\x{$-->\0{{7*7}}名/../'
+# Members whose values the drawing tells apart, and which are therefore no free text.
+KEYWORDS = {"role", "verdict", "metric", "g50_kind", "g90_kind"}
+# Members that say what was measured. Every other number may be null.
+IDENTITY = {"format", "workers", "cores", "state", "grain_ns", "run", "bytes", "idle_ns",
+            "parallel_fraction", "section_ns", "timeline"}
+
+
+class Page(HTMLParser):
+    def __init__(self, folder):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed((folder / "report.html").read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        if self.tags and self.tags[-1][0] != "style":
+            self.text += data
+
+    def values(self, attribute):
+        return [attrs[attribute] for _, attrs in self.tags if attribute in attrs]
+
+
+def run(folder, *python_options, **environment):
+    return subprocess.run([sys.executable, *python_options, PACKAGE, folder], text=True,
+                          capture_output=True, env=os.environ | environment, cwd=folder)
+
+
+def draw(folder, summary, **environment):
+    folder.mkdir(exist_ok=True)
+    (folder / "summary.json").write_text(json.dumps(summary))
+    done = run(folder, "-Werror::UserWarning", "-Werror::RuntimeWarning", **environment)
+    assert done.returncode == 0, done.stderr
+    assert sorted([*done.stdout.split(), "summary.json"]) == sorted(os.listdir(folder))
+    return Page(folder)
+
+
+def changed(value, change, name=""):
+    if isinstance(value, dict):
+        return {key: item if key == "timeline" and change is nulled else changed(item, change, key)
+                for key, item in value.items()}
+    if isinstance(value, list) and "ci" not in name.split("_"):
+        return [changed(item, change, name) for item in value]
+    return change(name, value)
+
+
+def hostile(name, value):
+    return HOSTILE + value if isinstance(value, str) and name not in KEYWORDS else value
+
+
+def nulled(name, value):
+    return value if isinstance(value, str) or name in IDENTITY else None
+
+
+def test_a_full_summary_gives_every_plot_and_a_report_that_stands_alone(tmp_path):
+    page = draw(tmp_path, made_up.full_summary())
+    plots = {path.stem for path in tmp_path.glob("*.png")}
+    assert plots == {path.stem for path in tmp_path.glob("*.svg")}
+    assert plots >= {"efficiency", "cost", "peers", "operations", "scaling", "indirect-cost",
+                     "amdahl", "wake-latency", "workload-flac", "timeline", "efficiency-state-1"}
+    assert (tmp_path / "efficiency.png").read_bytes().startswith(b"\x89PNG")
+
+    embedded = [base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"))
+                for source in page.values("src")]
+    assert sorted(embedded) == sorted(path.read_bytes() for path in tmp_path.glob("*.svg"))
+    assert page.values("id") == ["answer", "verdicts", "sweep", "peers", "workloads", "scaling",
+                                 "costs", "machine", "method"]
+    assert set(page.values("href")) == {"data:,", *(f"#{name}" for name in page.values("id")[1:])}
+    for text in ("Fibers reach 90% from 540 ns.", "1 contradicted", "it hung", "Stop the rest.",
+                 "it deadlocks", "The caches.", "Retpolines", "1\u00a0MiB", "99 were used"):
+        assert text in page.text
+
+
+@pytest.mark.parametrize("make", [made_up.full_summary, made_up.comparison])
+def test_hostile_text_stays_text(tmp_path, make):
+    page = draw(tmp_path, changed(make(), hostile))
+    assert "script" not in {tag for tag, _ in page.tags}
+    assert HOSTILE.replace("\0", "\ufffd") + "Made-up CPU" in page.text
+    for path in tmp_path.glob("*.svg"):
+        assert not any(node.tag.endswith("script") for node in ElementTree.parse(path).iter())
+
+
+@pytest.mark.parametrize("make", [made_up.full_summary, made_up.comparison])
+def test_unknown_figures_are_drawn_as_unknown(tmp_path, make):
+    page = draw(tmp_path, changed(make(), nulled))
+    assert "–" in page.text
+    assert not {"None", "nan"} & set(page.text.split())
+
+
+def test_parts_that_were_not_measured_are_left_out(tmp_path):
+    page = draw(tmp_path / "costs", {"format": 1, "curves": [], "claims": None,
+                                     "costs": made_up.full_summary()["costs"]})
+    assert page.values("id") == ["answer", "costs", "machine", "method"]
+    assert "no usable samples" in draw(tmp_path / "nothing", {"format": 1}).text
+
+
+def test_the_files_depend_on_the_summary_alone(tmp_path):
+    (tmp_path / "matplotlibrc").write_text("axes.facecolor: black\nsavefig.bbox: tight\n")
+    folders = tmp_path / "plain", tmp_path / "with settings"
+    draw(folders[0], made_up.summary())
+    draw(folders[1], made_up.summary(), MATPLOTLIBRC=str(tmp_path / "matplotlibrc"), LC_ALL="C")
+    for path in folders[0].iterdir():
+        assert path.read_bytes() == (folders[1] / path.name).read_bytes(), path.name
+
+
+@pytest.mark.parametrize("text, cause", [
+    (None, "No such file"), ('{"format": 1,\n"curves": [', "line 2"),
+    ('{"format": 2}', "not a summary of format 1"), ("[]", "not a summary of format 1"),
+    ('{"format": 1, "curves": [{"scenario": "tree"}]}', "workers")])
+def test_a_bad_summary_is_refused_and_the_old_report_kept(tmp_path, text, cause):
+    if text:
+        (tmp_path / "summary.json").write_text(text)
+    (tmp_path / "report.html").write_text("old")
+    done = run(tmp_path)
+    assert done.returncode == 2
+    assert "summary.json" in done.stderr and cause in done.stderr
+    assert (tmp_path / "report.html").read_text() == "old"
+
+
+def test_a_file_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / "summary.json").write_text('{"format": 1}')
+    (tmp_path / "report.html").mkdir()
+    done = run(tmp_path)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "report.html: Is a directory" in done.stderr
+
+
+def test_missing_modules_are_named(tmp_path):
+    done = run(tmp_path, "-S", "-E")  # without site-packages
+    assert done.returncode == 3
+    assert "python3-matplotlib python3-jinja2" in done.stderr
