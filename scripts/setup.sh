@@ -25,10 +25,13 @@ peers      golang-go              has_program go gofmt
 tests      libcriterion-dev       has_library criterion
 tests      python3-pytest         has_module matplotlib pytest
 tests      python3-pil            has_module matplotlib PIL
+tests      python3-numpy          has_module matplotlib numpy
 tests      flac                   has_program flac
 slow       git                    has_program git
+slow       xz-utils               has_program xz
 slow       clang                  has_program clang clang++
 slow       libclang-rt-dev        clang_links -fsanitize=address
+slow       llvm                   has_program llvm-ar
 slow       gcc-aarch64-linux-gnu  has_program aarch64-linux-gnu-gcc
 slow       libc6-dev-arm64-cross  has_aarch64_libc
 slow       qemu-user              has_program qemu-aarch64

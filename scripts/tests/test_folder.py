@@ -112,6 +112,15 @@ def test_parts_that_were_not_measured_are_left_out(tmp_path):
     assert "no usable samples" in draw(tmp_path / "nothing", {"format": 1}).text
 
 
+def test_drawing_again_clears_out_old_plots_but_not_the_users_files(tmp_path):
+    draw(tmp_path, made_up.full_summary())
+    (tmp_path / "efficiency-annotated.png").touch()
+    (tmp_path / "summary.json").write_text('{"format": 1}')
+    assert run(tmp_path).returncode == 0
+    assert sorted(os.listdir(tmp_path)) == [
+        "efficiency-annotated.png", "report.html", "summary.json"]
+
+
 def test_the_files_depend_on_the_summary_alone(tmp_path):
     (tmp_path / "matplotlibrc").write_text("axes.facecolor: black\nsavefig.bbox: tight\n")
     folders = tmp_path / "plain", tmp_path / "with settings"

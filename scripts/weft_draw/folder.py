@@ -4,6 +4,7 @@ import argparse
 import io
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import warnings
@@ -17,6 +18,13 @@ from .summary import BadSummary, Record, load
 
 FAILED, BAD_INPUT = 1, 2
 MOST_PROCESSES = 8
+
+# Exactly the names that plots can have, so that clearing out old ones spares a user's own pictures.
+PLOT_FILE = re.compile(r"""
+    ( (efficiency | cost) (-designs | -peers | -shapes)? (-workers-\d+-on-\d+)? (-state-\d+)?
+    | peers (-state-\d+)? | operations (-other-state)? | workload-(flac | dither | \d+) (-\d+)?
+    | change-\d+ | scaling | amdahl | indirect-cost | wake-latency | timeline
+    ) \. (png | svg)""", re.VERBOSE)
 
 
 def plan(summary: Record) -> list[Plot]:
@@ -50,6 +58,16 @@ def draw(summary: Record) -> dict[str, bytes]:
     return files
 
 
+def store(folder: Path, files: dict[str, bytes]) -> None:
+    """Writes the files, and removes the plots of what the folder no longer holds."""
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+        print(name)
+    for path in folder.iterdir():
+        if path.name not in files and PLOT_FILE.fullmatch(path.name):
+            path.unlink()
+
+
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("weft_draw", description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -67,11 +85,9 @@ def main(arguments: list[str]) -> int:
               "`weft-bench report` writes the file anew", file=sys.stderr)
         return BAD_INPUT
 
-    for name, data in files.items():
-        try:
-            (folder / name).write_bytes(data)
-        except OSError as error:
-            print(f"cannot write {folder / name}: {error.strerror}", file=sys.stderr)
-            return FAILED
-        print(name)
+    try:
+        store(folder, files)
+    except OSError as error:
+        print(f"cannot write {error.filename or folder}: {error.strerror}", file=sys.stderr)
+        return FAILED
     return 0

@@ -58,8 +58,8 @@ def plots(summary: Record) -> list[Plot]:
     for index, entries in enumerate(group(drawable, lambda e: str(e["scenario"])).values()):
         entries.sort(key=lambda entry: (entry["workers"] > entry["cores"], -entry["workers"]))
         for rank, entry in enumerate(entries):
-            # A name from the file is used in a file's name only if it is a plain word.
-            word = entry["scenario"] if entry["scenario"].isalnum() else index + 1
+            # No text from the summary ever becomes part of a path.
+            word = entry["scenario"] if entry["scenario"] in ("flac", "dither") else index + 1
             title = f"{entry['scenario']} on {words.team(entry)}: measured and predicted"
             found.append(Plot(
                 f"workload-{word}" + (f"-{rank + 1}" if rank else ""), "workloads", title,
