@@ -1,13 +1,11 @@
 #include "frame.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
 #include "bits.h"
 #include "simd.h"
 
 enum { LEFT, RIGHT, MID, SIDE };
-enum { MAX_FRAME_HEADER = 16, CACHE_LINE = 64 };
 
 /* ---- Checksums ----------------------------------------------------------- */
 
@@ -101,33 +99,37 @@ static size_t whole_lines(size_t size)
     return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
 }
 
-bool frame_init(struct frame *frame, const struct audio_format *format, unsigned block)
+static size_t samples_memory(unsigned block)
+{
+    return whole_lines(block * sizeof(int32_t));
+}
+
+static size_t packed_memory(const struct audio_format *format, unsigned block)
+{
+    return whole_lines(subframe_capacity(block, format->depth + 1));
+}
+
+size_t frame_memory(const struct audio_format *format, unsigned block)
+{
+    /* The candidates, then pcm and the sealed frame, which has a line more for header and CRC. */
+    size_t channel = samples_memory(block) + packed_memory(format, block);
+    return (frame_candidates(format) + format->channels) * channel + CACHE_LINE;
+}
+
+void frame_init(struct frame *frame, const struct audio_format *format, unsigned block,
+                uint8_t *memory)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_crc_tables);
 
-    size_t samples = whole_lines(block * sizeof(int32_t));
-    size_t packed = whole_lines(subframe_capacity(block, format->depth + 1));
-    size_t sealed = whole_lines(MAX_FRAME_HEADER + format->channels * packed + 2 + BITS_SLACK);
-    size_t candidates = frame_candidates(format);
-    uint8_t *memory = aligned_alloc(CACHE_LINE, sealed + format->channels * samples +
-                                                    candidates * (samples + packed));
-    *frame = (struct frame){.format = *format, .bytes = memory};
-    if (!memory)
-        return false;
-
-    memory += sealed;
-    for (size_t i = 0; i < candidates; i++, memory += samples + packed) {
+    *frame = (struct frame){.format = *format};
+    for (size_t i = 0; i < frame_candidates(format); i++) {
         frame->candidates[i].samples = (int32_t *)memory;
-        frame->candidates[i].packed = memory + samples;
+        frame->candidates[i].packed = memory + samples_memory(block);
+        memory += samples_memory(block) + packed_memory(format, block);
     }
     frame->pcm = (int32_t *)memory;
-    return true;
-}
-
-void frame_release(struct frame *frame)
-{
-    free(frame->bytes);
+    frame->bytes = memory + format->channels * samples_memory(block);
 }
 
 /* ---- Channels ------------------------------------------------------------ */

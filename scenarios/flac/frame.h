@@ -8,9 +8,9 @@
 #define FLAC_FRAME_H
 
 #include <md5.h>
-#include <stdalign.h>
 
 #include "subframe.h"
+#include "tasks.h"
 
 enum {
     FLAC_MAX_CHANNELS = 8,
@@ -28,7 +28,7 @@ struct audio_format {
 
 /* A signal that may become a subframe. Different cores write neighbouring candidates. */
 struct candidate {
-    alignas(64) struct subframe subframe;
+    OWN_LINE struct subframe subframe;
     int32_t *samples;
     uint8_t *packed;
     size_t packed_bits;
@@ -48,9 +48,10 @@ struct frame {
     struct candidate candidates[FLAC_MAX_CHANNELS];
 };
 
-/* For blocks of up to `block` samples. Returns false if memory runs out. */
-bool frame_init(struct frame *frame, const struct audio_format *format, unsigned block);
-void frame_release(struct frame *frame);
+/* For blocks of up to `block` samples. `memory` is frame_memory bytes, and starts a cache line. */
+size_t frame_memory(const struct audio_format *format, unsigned block);
+void frame_init(struct frame *frame, const struct audio_format *format, unsigned block,
+                uint8_t *memory);
 
 /* Left, right, mid and side for stereo, and otherwise the channels. */
 static inline unsigned frame_candidates(const struct audio_format *format)

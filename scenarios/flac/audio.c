@@ -1,0 +1,277 @@
+#include "audio.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_CLIP_LENGTH = 1 << 21, MUSIC_LENGTH = 1 << 17 };
+
+/* ---- What a header promises ----------------------------------------------
+ *
+ * libsndfile quietly shortens the length in a header to fit the file. To learn that a file was cut
+ * short, we show it the header once more, in a file that claims to be far longer. */
+
+#define CLAIMED_SIZE ((sf_count_t)1 << 46)
+
+struct long_file {
+    int fd;
+    sf_count_t offset;
+};
+
+static sf_count_t long_file_size(void *context)
+{
+    (void)context;
+    return CLAIMED_SIZE;
+}
+
+static sf_count_t long_file_tell(void *context)
+{
+    return ((struct long_file *)context)->offset;
+}
+
+static sf_count_t long_file_seek(sf_count_t offset, int whence, void *context)
+{
+    struct long_file *file = context;
+    sf_count_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->offset : CLAIMED_SIZE;
+    return file->offset = (sf_count_t)((uint64_t)base + (uint64_t)offset);
+}
+
+static sf_count_t long_file_read(void *bytes, sf_count_t count, void *context)
+{
+    struct long_file *file = context;
+    ssize_t got = pread(file->fd, bytes, (size_t)count, file->offset);
+    /* A parser that looks for more chunks after the samples must find that the file has ended. */
+    file->offset = got > 0 ? file->offset + got : CLAIMED_SIZE;
+    return got > 0 ? got : 0;
+}
+
+/* 0 if the header cannot be read this way. */
+static uint64_t promised_length(int fd)
+{
+    SF_VIRTUAL_IO io = {long_file_size, long_file_seek, long_file_read, NULL, long_file_tell};
+    struct long_file file = {.fd = fd};
+    SF_INFO info = {0};
+    SNDFILE *handle = sf_open_virtual(&io, SFM_READ, &info, &file);
+    if (!handle)
+        return 0;
+    sf_close(handle);
+    return (uint64_t)info.frames;
+}
+
+/* A program that writes to a pipe cannot go back to fill in the size, and leaves one of these. */
+static bool is_placeholder(uint64_t length, const struct audio_format *format)
+{
+    static const uint64_t sizes[] = {0x7f000000, 0x7ffff000, 0x7fffffff, 0x80000000, 0xffffffff};
+    uint64_t stride = format->channels * format->depth / 8;
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        if (length <= sizes[i] / stride && length >= (sizes[i] - 8) / stride)
+            return true;
+    return length > CLAIMED_SIZE / 2 / stride;
+}
+
+/* ---- Files --------------------------------------------------------------- */
+
+static unsigned depth_of(int subtype)
+{
+    switch (subtype) {
+    case SF_FORMAT_PCM_S8:
+    case SF_FORMAT_PCM_U8:
+        return 8;
+    case SF_FORMAT_PCM_16:
+    case SF_FORMAT_ALAC_16:
+        return 16;
+    case SF_FORMAT_PCM_24:
+    case SF_FORMAT_ALAC_24:
+        return 24;
+    default:
+        return 0;
+    }
+}
+
+static bool accept_format(struct audio *audio, const SF_INFO *info, struct failure *failure)
+{
+    SF_FORMAT_INFO subtype = {.format = info->format & SF_FORMAT_SUBMASK};
+    audio->format = (struct audio_format){.rate = (unsigned)info->samplerate,
+                                          .channels = (unsigned)info->channels,
+                                          .depth = depth_of(subtype.format)};
+    if (audio->format.depth == 0) {
+        sf_command(NULL, SFC_GET_FORMAT_INFO, &subtype, sizeof subtype);
+        bool floating = (info->format & SF_FORMAT_SUBMASK) == SF_FORMAT_FLOAT ||
+                        (info->format & SF_FORMAT_SUBMASK) == SF_FORMAT_DOUBLE;
+        return fail_input(failure,
+                          "%s holds %s%s samples; only integer PCM of 8, 16 or 24 bits is "
+                          "encoded losslessly",
+                          audio->name, subtype.name ? subtype.name : "unknown",
+                          floating ? " (floating point)" : "");
+    }
+    if (audio->format.channels > FLAC_MAX_CHANNELS)
+        return fail_input(failure, "%s has %u channels; FLAC holds at most %d", audio->name,
+                          audio->format.channels, FLAC_MAX_CHANNELS);
+    if (audio->format.rate > FLAC_MAX_RATE)
+        return fail_input(failure, "%s has a sample rate of %u Hz; FLAC holds at most %d Hz",
+                          audio->name, audio->format.rate, FLAC_MAX_RATE);
+    return true;
+}
+
+static bool fail_truncated(const struct audio *audio, uint64_t found, uint64_t promised,
+                           struct failure *failure)
+{
+    return fail_input(failure, "%s is truncated: it has %" PRIu64 " of its %" PRIu64 " samples",
+                      audio->name, found, promised);
+}
+
+bool audio_open(struct audio *audio, const char *path, struct failure *failure)
+{
+    *audio = (struct audio){.name = path};
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return fail_input(failure, "cannot read %s: %s", path, strerror(EISDIR));
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_input(failure, "cannot read %s: %s", path, strerror(errno));
+
+    SF_INFO info = {0};
+    audio->fd = fd;
+    audio->file = sf_open_fd(fd, SFM_READ, &info, SF_TRUE);
+    if (!audio->file)
+        return fail_input(failure, "cannot read %s as audio: %s", path, sf_strerror(NULL));
+    if (!accept_format(audio, &info, failure))
+        return false;
+
+    audio->length = (uint64_t)info.frames;
+    uint64_t promised = promised_length(fd);
+    if (promised > audio->length && !is_placeholder(promised, &audio->format))
+        return fail_truncated(audio, audio->length, promised, failure);
+    if (is_placeholder(audio->length, &audio->format))
+        audio->length = AUDIO_UNKNOWN_LENGTH;
+    return true;
+}
+
+static bool read_file(struct audio *audio, int32_t *pcm, unsigned *count, struct failure *failure)
+{
+    unsigned wanted = *count;
+    *count = (unsigned)sf_readf_int(audio->file, pcm, wanted);
+    if (sf_error(audio->file))
+        return fail_input(failure, "%s is truncated or damaged after %" PRIu64 " samples: %s",
+                          audio->name, audio->position + *count, sf_strerror(audio->file));
+    if (*count < wanted && audio->length != AUDIO_UNKNOWN_LENGTH)
+        return fail_truncated(audio, audio->position + *count, audio->length, failure);
+    /* libsndfile stops where a placeholder says, even if more follows. */
+    char byte;
+    if (*count < wanted && is_placeholder(audio->position + *count, &audio->format) &&
+        read(audio->fd, &byte, 1) == 1)
+        return fail_input(failure, "%s is longer than its header can say: save it as RF64 or W64",
+                          audio->name);
+    return true;
+}
+
+/* ---- Clips --------------------------------------------------------------- */
+
+static double next_noise(uint64_t *state)
+{
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (double)(int64_t)*state * 0x1p-63;
+}
+
+/* Strings that are plucked in turn, each at its own place between the speakers, over soft noise.
+ * Like recorded music, it wants linear predictors and changing stereo modes. */
+static void make_music(int32_t *pcm, size_t length)
+{
+    enum { STRINGS = 4, NOTE_LENGTH = 5000 };
+    struct {
+        double now, before, feedback, left, right;
+    } strings[STRINGS] = {{0}};
+    const double damping = 0.9997;
+    uint64_t seed = 1;
+    double hiss = 0;
+
+    for (size_t i = 0; i < length; i++) {
+        if (i % NOTE_LENGTH == 0) {
+            size_t s = i / NOTE_LENGTH % STRINGS;
+            double step = 0.1 * exp2(2.5 * next_noise(&seed)); /* radians a sample */
+            strings[s].before = 0;
+            strings[s].now = 7000 * sin(step);
+            strings[s].feedback = 2 * sqrt(damping) * cos(step);
+            strings[s].left = 0.5 + 0.5 * next_noise(&seed);
+            strings[s].right = 1 - strings[s].left;
+        }
+        hiss = 0.8 * hiss + 60 * next_noise(&seed);
+        double left = hiss + 30 * next_noise(&seed), right = hiss;
+        for (size_t s = 0; s < STRINGS; s++) {
+            double next = strings[s].feedback * strings[s].now - damping * strings[s].before;
+            strings[s].before = strings[s].now;
+            strings[s].now = next;
+            left += next * strings[s].left;
+            right += next * strings[s].right;
+        }
+        pcm[2 * i] = (int32_t)left * 65536;
+        pcm[2 * i + 1] = (int32_t)right * 65536;
+    }
+}
+
+bool audio_open_clip(struct audio *audio, const char *path, uint64_t length,
+                     struct failure *failure)
+{
+    *audio = (struct audio){.format = {.rate = 44100, .channels = 2, .depth = 16}};
+    if (path && !audio_open(audio, path, failure))
+        return false;
+    unsigned limit = path ? MAX_CLIP_LENGTH : MUSIC_LENGTH;
+    unsigned count = length < limit ? (unsigned)length : limit;
+    int32_t *clip = graph_alloc(count, audio->format.channels * sizeof *clip, failure);
+    audio->clip = clip;
+    if (!clip)
+        return false;
+
+    if (path) {
+        if (!audio_read(audio, clip, &count, failure))
+            return false;
+        sf_close(audio->file);
+        audio->file = NULL;
+    } else {
+        make_music(clip, count);
+    }
+    if (count == 0)
+        return fail_input(failure, "%s has no samples, so there is nothing to measure", path);
+    audio->clip_length = count;
+    audio->length = length;
+    audio->position = 0;
+    return true;
+}
+
+static void read_clip(const struct audio *audio, int32_t *pcm, size_t count)
+{
+    size_t channels = audio->format.channels;
+    for (size_t start = audio->position % audio->clip_length; count > 0; start = 0) {
+        size_t run = audio->clip_length - start < count ? audio->clip_length - start : count;
+        memcpy(pcm, audio->clip + start * channels, run * channels * sizeof *pcm);
+        pcm += run * channels;
+        count -= run;
+    }
+}
+
+/* ---- Either -------------------------------------------------------------- */
+
+bool audio_read(struct audio *audio, int32_t *pcm, unsigned *count, struct failure *failure)
+{
+    if (*count > audio->length - audio->position)
+        *count = (unsigned)(audio->length - audio->position);
+    if (!audio->file)
+        read_clip(audio, pcm, *count);
+    else if (!read_file(audio, pcm, count, failure))
+        return false;
+    audio->position += *count;
+    return true;
+}
+
+void audio_close(struct audio *audio)
+{
+    if (audio->file)
+        sf_close(audio->file);
+    free(audio->clip);
+    *audio = (struct audio){0};
+}
