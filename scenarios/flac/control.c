@@ -12,9 +12,8 @@ struct step {
     struct slot *next, *current, *previous;
 };
 
-static void run_task(size_t task, void *arg)
+static void run_task(const struct step *step, size_t task)
 {
-    const struct step *step = arg;
     if (task >= CHAIN_TASKS)
         encoder_code_frame(&step->current[task - CHAIN_TASKS]);
     for (size_t i = 0; task < CHAIN_TASKS && i < step->batch; i++) {
@@ -28,13 +27,19 @@ static void run_task(size_t task, void *arg)
     add_cost(step->current->encoder->params);
 }
 
+static void run_tasks(size_t begin, size_t end, void *arg)
+{
+    for (size_t task = begin; task < end; task++)
+        run_task(arg, task);
+}
+
 static void run_waiting(void *graph, const struct waiting_ops *ops)
 {
     struct encoder *encoder = graph;
     size_t batch = encoder->slot_count / BATCHES;
     struct step step = {batch, encoder->slots, encoder->slots + batch, encoder->slots + 2 * batch};
     do {
-        ops->for_each(CHAIN_TASKS + (step.current->frame.count > 0 ? batch : 0), run_task, &step);
+        ops->for_each(CHAIN_TASKS + (step.current->frame.count > 0 ? batch : 0), run_tasks, &step);
         step = (struct step){batch, step.previous, step.next, step.current};
     } while (step.current->frame.count > 0 || step.previous->frame.count > 0);
 }

@@ -11,18 +11,22 @@
 
 /* ---- In waiting style ---------------------------------------------------- */
 
-static void analyse(size_t candidate, void *arg)
+static void analyse(size_t begin, size_t end, void *arg)
 {
     struct slot *slot = arg;
-    frame_analyse(&slot->frame, (unsigned)candidate);
-    add_cost(slot->encoder->params);
+    for (size_t candidate = begin; candidate < end; candidate++) {
+        frame_analyse(&slot->frame, (unsigned)candidate);
+        add_cost(slot->encoder->params);
+    }
 }
 
-static void pack(size_t channel, void *arg)
+static void pack(size_t begin, size_t end, void *arg)
 {
     struct slot *slot = arg;
-    frame_pack(&slot->frame, (unsigned)channel);
-    add_cost(slot->encoder->params);
+    for (size_t channel = begin; channel < end; channel++) {
+        frame_pack(&slot->frame, (unsigned)channel);
+        add_cost(slot->encoder->params);
+    }
 }
 
 static void choose(struct slot *slot)
@@ -169,7 +173,7 @@ static void pack_job(void *arg)
 {
     const struct branch *branch = arg;
     struct slot *slot = branch->slot;
-    pack(branch->index, slot);
+    pack(branch->index, branch->index + 1, slot);
     if (!dependency_arrive(&slot->to_seal))
         return;
     segment(seal, slot);
@@ -180,7 +184,7 @@ static void analyse_job(void *arg)
 {
     const struct branch *branch = arg;
     struct slot *slot = branch->slot;
-    analyse(branch->index, slot);
+    analyse(branch->index, branch->index + 1, slot);
     if (!dependency_arrive(&slot->to_choose))
         return;
     segment(choose, slot);

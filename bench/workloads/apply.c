@@ -1,0 +1,112 @@
+/* weft-bench apply: runs a real workload once, in this process, and keeps its output. */
+#include "workloads.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "executor.h"
+#include "support/fail.h"
+#include "support/system.h"
+#include "support/units.h"
+
+static const struct scenario *choose_workload(const char *name)
+{
+    char *choices = NULL;
+    for (const struct scenario *const *row = scenarios; *row; row++)
+        if ((*row)->workload && strcasecmp((*row)->name, name) == 0)
+            return *row;
+    for (const struct scenario *const *row = scenarios; *row; row++)
+        if ((*row)->workload)
+            append_text(&choices, ", ", (*row)->name);
+    fail(STATUS_USAGE,
+         "this build has no workload '%s'; it has: %s (flac is built where libsndfile and libmd "
+         "are found, dither where libpng is)",
+         name, choices ? choices : "none");
+}
+
+static const char *refusal(const struct executor *executor, const struct scenario *workload)
+{
+    return executor->refusal ? executor->refusal(workload) : NULL;
+}
+
+static const char *choose_executor(const char *name, const struct scenario *workload)
+{
+    const char *reason = "no executor of that name is built in";
+    for (const struct executor *const *row = executors; *row; row++)
+        if (strcasecmp((*row)->name, name) == 0 && !(reason = refusal(*row, workload)))
+            return (*row)->name;
+
+    char *choices = NULL;
+    for (const struct executor *const *row = executors; *row; row++)
+        if (!refusal(*row, workload))
+            append_text(&choices, ", ", (*row)->name);
+    fail(STATUS_USAGE, "cannot apply %s on '%s': %s; choose from: %s", workload->name, name, reason,
+         choices);
+}
+
+static void require_one(const char *option, size_t count)
+{
+    if (count > 1)
+        fail(STATUS_USAGE, "apply runs once, so %s takes one value, not %zu", option, count);
+}
+
+static double choose_grain(const options *o, const struct scenario *workload)
+{
+    if (o->grains_ns.count == 0)
+        return 0;
+    double grain = o->grains_ns.items[0];
+    if (grain < workload->min_grain_ns || grain > workload->max_grain_ns)
+        fail(STATUS_USAGE, "%s can be cut to grains from %s to %s, not %s", workload->name,
+             show_duration(workload->min_grain_ns).text, show_duration(workload->max_grain_ns).text,
+             show_duration(grain).text);
+    return grain;
+}
+
+static int apply(const options *o)
+{
+    require_one("--executor", o->executors.count);
+    require_one("--workers", o->workers.count);
+    require_one("--grain", o->grains_ns.count);
+    const struct scenario *workload = choose_workload(o->operands[0]);
+    const char *executor =
+        choose_executor(o->executors.count ? o->executors.items[0] : "fibers", workload);
+
+    static cores available;
+    cores_select(&available, o->cpus.items, o->cpus.count);
+    int workers = o->workers.count ? o->workers.items[0] : available.count;
+    if (strcasecmp(executor, serial_executor.name) == 0)
+        workers = 1;
+    struct sample_request request = {
+        .scenario = workload->name,
+        .executor = executor,
+        .workers = (size_t)workers,
+        /* Pinned only on request: two of these at once would pile onto the same cores. */
+        .cpus = o->cpus.count ? available.cpus : NULL,
+        .graph = {.cores = (size_t)(workers < available.count ? workers : available.count),
+                  .grain_ns = choose_grain(o, workload),
+                  .input = o->operands[1],
+                  .output = o->operands[2]},
+    };
+
+    struct sample_reply reply;
+    struct failure failure;
+    double start = system_seconds();
+    if (!sample_take(&request, &reply, &failure))
+        fail(failure.bad_input ? STATUS_USAGE : STATUS_FAILED, "%s", failure.text);
+    /* Not on standard output, which may be the output file. */
+    (void)fprintf(stderr, "%s: %s on %s with %d worker%s\n", request.graph.output,
+                  show_duration(1e9 * (system_seconds() - start)).text, executor, workers,
+                  workers == 1 ? "" : "s");
+    sample_reply_free(&reply);
+    return STATUS_DONE;
+}
+
+const command apply_command = {
+    .name = "apply",
+    .operands = "WORKLOAD IN OUT",
+    .purpose = "run a real workload once and keep its output",
+    .min_operands = 3,
+    .max_operands = 3,
+    .accepts = OPTION_EXECUTOR | OPTION_CPUS | OPTION_GRAIN,
+    .run = apply,
+};
