@@ -57,7 +57,8 @@ static FILE *open_draft(struct output *output, const struct stat *existing)
     }
     output->draft = draft;
     if (existing)
-        (void)fchmod(fileno(stream), existing->st_mode & ACCESSPERMS); /* not on every file system */
+        (void)fchmod(fileno(stream),
+                     existing->st_mode & ACCESSPERMS); /* not on every file system */
     return stream;
 }
 

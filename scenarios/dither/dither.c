@@ -110,7 +110,8 @@ static void run_waiting(void *graph, const struct waiting_ops *ops)
 
 /* ---- As dependencies ----------------------------------------------------- */
 
-/* The lane's piece before, which for the first is the last of its previous row, and the row above. */
+/* The lane's piece before, which for the first is the last of its previous row, and the row above.
+ */
 enum { PIECE_INPUTS = 2 };
 
 static void lane_job(void *arg);

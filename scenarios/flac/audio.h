@@ -29,7 +29,8 @@ bool audio_open(struct audio *audio, const char *path, struct failure *failure);
 bool audio_open_clip(struct audio *audio, const char *path, uint64_t length,
                      struct failure *failure);
 
-/* Reads up to `*count` samples, as frame.pcm wants them, and says how many: fewer only at the end. */
+/* Reads up to `*count` samples, as frame.pcm wants them, and says how many: fewer only at the end.
+ */
 bool audio_read(struct audio *audio, int32_t *pcm, unsigned *count, struct failure *failure);
 
 void audio_close(struct audio *audio);

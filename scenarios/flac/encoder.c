@@ -91,7 +91,8 @@ static bool set_up(struct encoder *encoder, size_t frames_per_width, struct fail
         return false;
     MD5Init(&encoder->md5);
     /* Valid as it stands, for a pipe, where the totals cannot be filled in afterwards. */
-    write_header(encoder, &(struct stream_info){.format = encoder->format, .block = encoder->block});
+    write_header(encoder,
+                 &(struct stream_info){.format = encoder->format, .block = encoder->block});
     return true;
 }
 

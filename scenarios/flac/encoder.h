@@ -74,7 +74,8 @@ struct encoder {
     double work_ns, span_ns;
 };
 
-/* The hooks of a scenario. `frames_per_width` times the shape's width are in flight on each core. */
+/* The hooks of a scenario. `frames_per_width` times the shape's width are in flight on each core.
+ */
 struct encoder *encoder_create(const struct graph_params *params, size_t frames_per_width,
                                struct failure *failure);
 void encoder_run_serial(void *graph);

@@ -109,7 +109,8 @@ static void run_waiting(void *graph, const struct waiting_ops *ops)
 {
     struct encoder *encoder = graph;
     encoder->waiting = ops;
-    for (size_t frames; (frames = encoder_frames_ahead(encoder)) > 0; encoder->first_frame += frames)
+    for (size_t frames; (frames = encoder_frames_ahead(encoder)) > 0;
+         encoder->first_frame += frames)
         ops->sequence(2 * frames, 2 * encoder->slot_count, run_task, encoder);
 }
 

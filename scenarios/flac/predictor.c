@@ -65,7 +65,8 @@ void predictor_window(float *window, unsigned count)
 VECTORISED static void autocorrelate(const struct signal *signal, const float *window,
                                      double *correlation)
 {
-    typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
+    typedef double lanes
+        __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
     lanes sums[LPC_MAX_ORDER + 1] = {{0}};
     double buffer[LPC_MAX_ORDER + CHUNK + LANES];
     double *x = buffer + LPC_MAX_ORDER;

@@ -93,7 +93,7 @@ static void consider(struct subframe *best, const struct predictor *predictor)
     struct rice_plan plan = {.order = smaller(__builtin_ctz(signal->count), MAX_PARTITION_ORDER)};
     while (plan.order > 0 && signal->count >> plan.order < MIN_PARTITION)
         plan.order--;
-    uint64_t sums[MAX_PARTITIONS];
+    uint64_t sums[MAX_PARTITIONS] = {0};
     sum_partitions(signal, predictor, signal->count >> plan.order, sums);
 
     uint64_t preamble = predictor->order * (signal->depth + predictor->precision) +
