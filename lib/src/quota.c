@@ -13,90 +13,51 @@ static FILE *open_in(const char *folder, const char *name)
     return length < 0 || (size_t)length >= sizeof path ? NULL : fopen(path, "re");
 }
 
-/* Reads up to two numbers. What is missing, or is "max", reads as 0. */
-static void read_numbers(const char *folder, const char *name, long long numbers[2])
-{
-    char line[64] = "";
-    FILE *file = open_in(folder, name);
-    if (file) {
-        if (!fgets(line, sizeof line, file))
-            line[0] = '\0';
-        (void)fclose(file);
-    }
-    char *rest = NULL;
-    numbers[0] = strtoll(line, &rest, 10);
-    numbers[1] = strtoll(rest, NULL, 10);
-}
-
-static double quota_of_group(const char *folder, bool v2)
-{
-    long long quota[2];
-    long long period[2];
-    read_numbers(folder, v2 ? "cpu.max" : "cpu.cfs_quota_us", quota);
-    if (quota[0] <= 0)
-        return 0;
-    if (v2)
-        period[0] = quota[1];
-    else
-        read_numbers(folder, "cpu.cfs_period_us", period);
-    return period[0] > 0 ? (double)quota[0] / (double)period[0] : 0;
-}
-
-static double tighter(double a, double b)
-{
-    return a == 0 || (b != 0 && b < a) ? b : a;
-}
+struct walk {
+    const char *controller;
+    wf_cgroup_visitor *visit;
+    void *arg;
+    char *group; /* the process's path in the controller's hierarchy */
+    bool v2;
+};
 
 /* `mount` shows the hierarchy from `root` down. */
-static double quota_under_mount(const char *mount, const char *root, const char *group, bool v2)
+static void walk_up(const struct walk *walk, const char *mount, const char *root)
 {
     size_t hidden = strcmp(root, "/") == 0 ? 0 : strlen(root);
-    if (strncmp(group, root, hidden) != 0 || (group[hidden] != '/' && group[hidden] != '\0'))
-        return 0;
+    if (strncmp(walk->group, root, hidden) != 0)
+        return;
+    const char *shown = strcmp(walk->group, "/") == 0 ? "" : walk->group + hidden;
+    if (*shown != '/' && *shown != '\0')
+        return;
     char folder[PATH_MAX];
-    (void)snprintf(folder, sizeof folder, "%s%s", mount, group + hidden);
-    double quota = quota_of_group(folder, v2);
+    (void)snprintf(folder, sizeof folder, "%s%s", mount, shown);
+    walk->visit(folder, walk->arg);
     for (char *slash; (slash = strrchr(folder, '/')) && slash >= folder + strlen(mount);) {
         *slash = '\0';
-        quota = tighter(quota, quota_of_group(folder, v2));
+        walk->visit(folder, walk->arg);
     }
-    return quota;
 }
 
-static bool lists_cpu(char *list)
+static bool lists(char *list, const char *wanted)
 {
     for (const char *item; (item = strsep(&list, ",\n"));)
-        if (strcmp(item, "cpu") == 0)
+        if (strcmp(item, wanted) == 0)
             return true;
     return false;
 }
 
 /* A line of `cgroup` is id:controllers:path, with no controllers under v2. */
-static char *find_group(const char *proc, bool *v2)
+static void find_group(struct walk *walk, char *line)
 {
-    FILE *file = open_in(proc, "cgroup");
-    if (!file)
-        return NULL;
-    char *group = NULL;
-    char *line = NULL;
-    size_t capacity = 0;
-    *v2 = true;
-    while (*v2 && getline(&line, &capacity, file) > 0) {
-        char *rest = line;
-        strsep(&rest, ":");
-        char *controllers = strsep(&rest, ":");
-        if (!rest)
-            continue;
-        bool unified = *controllers == '\0';
-        if (unified || lists_cpu(controllers)) {
-            free(group);
-            group = strdup(strsep(&rest, "\n"));
-            *v2 = unified;
-        }
+    strsep(&line, ":");
+    char *controllers = strsep(&line, ":");
+    bool v2 = line && *controllers == '\0';
+    if (v2 ? !walk->group : line && lists(controllers, walk->controller)) {
+        free(walk->group);
+        walk->group = strdup(strsep(&line, "\n"));
+        walk->v2 = v2;
     }
-    free(line);
-    (void)fclose(file);
-    return group;
 }
 
 /* mountinfo writes spaces and backslashes in a path as three octal digits. */
@@ -113,38 +74,85 @@ static char *unescape(char *path)
 }
 
 /* A line of `mountinfo` is: id parent device root mount ... - type source options. */
-static double quota_from_mount_line(char *line, const char *group, bool v2)
+static void walk_mount(struct walk *walk, char *line)
 {
     char *tail = strstr(line, " - ");
     if (!tail)
-        return 0;
+        return;
     *tail = '\0';
     tail += 3;
     const char *type = strsep(&tail, " ");
     strsep(&tail, " ");
-    if (strcmp(type, v2 ? "cgroup2" : "cgroup") != 0 || (!v2 && !lists_cpu(tail)))
-        return 0;
+    if (walk->v2 ? strcmp(type, "cgroup2") != 0
+                 : strcmp(type, "cgroup") != 0 || !lists(tail, walk->controller))
+        return;
     for (int skipped = 0; skipped < 3; skipped++)
         strsep(&line, " ");
     char *root = strsep(&line, " ");
     char *mount = strsep(&line, " ");
-    return mount ? quota_under_mount(unescape(mount), unescape(root), group, v2) : 0;
+    if (mount)
+        walk_up(walk, unescape(mount), unescape(root));
+}
+
+static void for_each_line(const char *folder, const char *name, struct walk *walk,
+                          void (*take)(struct walk *walk, char *line))
+{
+    FILE *file = open_in(folder, name);
+    if (!file)
+        return;
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, file) > 0)
+        take(walk, line);
+    free(line);
+    (void)fclose(file);
+}
+
+void wf_cgroup_walk(const char *proc, const char *controller, wf_cgroup_visitor *visit, void *arg)
+{
+    struct walk walk = {.controller = controller, .visit = visit, .arg = arg};
+    for_each_line(proc, "cgroup", &walk, find_group);
+    if (walk.group)
+        for_each_line(proc, "mountinfo", &walk, walk_mount);
+    free(walk.group);
+}
+
+/* Reads up to two numbers. What is missing, or is "max", reads as 0. */
+static void read_numbers(const char *folder, const char *name, long long numbers[2])
+{
+    char line[64] = "";
+    FILE *file = open_in(folder, name);
+    if (file) {
+        if (!fgets(line, sizeof line, file))
+            line[0] = '\0';
+        (void)fclose(file);
+    }
+    char *rest = NULL;
+    numbers[0] = strtoll(line, &rest, 10);
+    numbers[1] = strtoll(rest, NULL, 10);
+}
+
+static void tighten_quota(const char *folder, void *tightest)
+{
+    long long v2[2];
+    long long v1_quota[2];
+    long long v1_period[2];
+    read_numbers(folder, "cpu.max", v2);
+    read_numbers(folder, "cpu.cfs_quota_us", v1_quota);
+    read_numbers(folder, "cpu.cfs_period_us", v1_period);
+    long long quota = v2[0] > 0 ? v2[0] : v1_quota[0];
+    long long period = v2[0] > 0 ? v2[1] : v1_period[0];
+    if (quota <= 0 || period <= 0)
+        return;
+    double cpus = (double)quota / (double)period;
+    double *so_far = tightest;
+    if (*so_far == 0 || cpus < *so_far)
+        *so_far = cpus;
 }
 
 double wf_cpu_quota(const char *proc)
 {
-    bool v2 = false;
-    char *group = find_group(proc, &v2);
-    FILE *file = group ? open_in(proc, "mountinfo") : NULL;
     double quota = 0;
-    if (file) {
-        char *line = NULL;
-        size_t capacity = 0;
-        while (getline(&line, &capacity, file) > 0)
-            quota = tighter(quota, quota_from_mount_line(line, group, v2));
-        free(line);
-        (void)fclose(file);
-    }
-    free(group);
+    wf_cgroup_walk(proc, "cpu", tighten_quota, &quota);
     return quota;
 }
