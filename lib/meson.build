@@ -22,11 +22,83 @@ weft_quota_dep = declare_dependency(
   include_directories: include_directories('src'),
 )
 
-weft_dep = declare_dependency(include_directories: weft_include, dependencies: threads_dep)
-weft_static_dep = weft_dep
+weft_sources = context_sources + files(
+  'src/barrier.c',
+  'src/blocking.c',
+  'src/channel.c',
+  'src/choose.c',
+  'src/counter.c',
+  'src/fatal.c',
+  'src/heap.c',
+  'src/idle.c',
+  'src/job.c',
+  'src/kick.c',
+  'src/latch.c',
+  'src/locals.c',
+  'src/mutex.c',
+  'src/observe.c',
+  'src/overflow.c',
+  'src/park.c',
+  'src/placement.c',
+  'src/pool.c',
+  'src/process.c',
+  'src/queue.c',
+  'src/quota.c',
+  'src/ready.c',
+  'src/scheduler.c',
+  'src/scratch.c',
+  'src/seat.c',
+  'src/semaphore.c',
+  'src/stack.c',
+  'src/steal.c',
+  'src/sync.c',
+  'src/timer.c',
+  'src/tools.c',
+  'src/watch.c',
+  'src/worker.c',
+  hwloc_dep.found() ? 'src/topology_hwloc.c' : 'src/topology_none.c',
+)
+weft_deps = [threads_dep, hwloc_dep, m_dep]
+weft_c_args = context_args
+if cc.has_header('valgrind/memcheck.h', required: get_option('valgrind'))
+  weft_c_args += '-DWEFT_VALGRIND'
+endif
+
+# nodelete: a thread's arenas and the fork handler outlive any dlclose.
+weft_libraries = both_libraries(
+  'weft',
+  weft_sources,
+  c_args: weft_c_args,
+  link_args: '-Wl,-z,nodelete',
+  include_directories: weft_private_include,
+  dependencies: weft_deps,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  soversion: 0,
+  install: true,
+)
+install_headers('include/weft.h')
+import('pkgconfig').generate(
+  weft_libraries,
+  description: 'A fiber job system',
+  libraries: threads_dep,
+)
+
+weft_dep = declare_dependency(
+  link_with: weft_libraries.get_shared_lib(),
+  include_directories: weft_include,
+  dependencies: threads_dep,
+)
+weft_static_dep = declare_dependency(
+  link_with: weft_libraries.get_static_lib(),
+  include_directories: weft_include,
+  dependencies: threads_dep,
+)
+meson.override_dependency('weft', weft_dep, static: false)
+meson.override_dependency('weft', weft_static_dep, static: true)
 
 foreach part : ['examples', 'tests']
-  if build_tests and fs.exists(part / 'meson.build')
+  if tests_feature.allowed() and fs.exists(part / 'meson.build')
     subdir(part)
   endif
 endforeach

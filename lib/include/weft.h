@@ -227,7 +227,7 @@ typedef struct weft_waitlist {
  * Locking it again, or unlocking it without holding it, is misuse. */
 typedef struct weft_mutex {
     weft_waitlist list_;
-    void *owner_;
+    uintptr_t owner_;
 } weft_mutex;
 
 /* [any, waits] */
@@ -336,7 +336,7 @@ typedef struct weft_local {
     weft_fn *destroy;
 } weft_local;
 
-/* [job] -ENOMEM. */
+/* [job] -EINVAL: `key` is NULL. -ENOMEM. */
 WEFT_API int weft_local_set(const weft_local *key, void *value);
 WEFT_API void *weft_local_get(const weft_local *key);
 

@@ -1,3 +1,6 @@
+#ifndef WEFT_UCONTEXT
+#define WEFT_UCONTEXT
+#endif
 #include "context.h"
 
 #include <signal.h>

@@ -26,11 +26,7 @@ static inline struct wf_modes wf_modes_get(void)
 
 static inline void wf_modes_set(const struct wf_modes *modes)
 {
-    /* Reading the x87 word is cheaper than writing it; with MXCSR it is the reverse. */
-    uint16_t x87;
-    __asm__ volatile("fnstcw %0\n\tldmxcsr %1" : "=m"(x87) : "m"(modes->sse));
-    if (__builtin_expect(x87 != modes->x87, 0))
-        __asm__ volatile("fldcw %0" : : "m"(modes->x87));
+    __asm__ volatile("ldmxcsr %0\n\tfldcw %1" : : "m"(modes->sse), "m"(modes->x87));
 }
 
 static inline bool wf_modes_equal(const struct wf_modes *a, const struct wf_modes *b)

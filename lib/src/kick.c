@@ -1,0 +1,145 @@
+/* The calls that start jobs. */
+#include "counter.h"
+#include "fatal.h"
+#include "job.h"
+#include "process.h"
+#include "ready.h"
+
+/* Enough pieces to even out unequal ones, and few enough to cost nothing. */
+enum { AUTOMATIC_BATCHES_PER_WORKER = 8 };
+
+static bool is_priority(weft_priority priority)
+{
+    return priority >= WEFT_PRIORITY_LOW && priority <= WEFT_PRIORITY_HIGH;
+}
+
+/* NULL if there is none. */
+static const char *fault_of(const weft_job *job)
+{
+    if (!job || !job->fn)
+        return "the job has no function";
+    if (!is_priority(job->priority))
+        return "the job's priority is none of WEFT_PRIORITY_LOW, _NORMAL and _HIGH";
+    if (job->flags & ~(unsigned)(WEFT_JOB_MAIN_THREAD | WEFT_JOB_STICKY))
+        return "the job has an unknown flag";
+    return NULL;
+}
+
+static enum level level_for(struct weft_scheduler *s, weft_priority priority)
+{
+    if (priority != WEFT_PRIORITY_NORMAL)
+        wf_ready_use_priorities(s);
+    return (enum level)(LEVEL_NORMAL - priority);
+}
+
+static inline void set_job_task(struct task *task, const weft_job *job, enum level level,
+                                weft_counter *done)
+{
+    task->kind = TASK_JOB;
+    task->level = (uint8_t)level;
+    task->flags = (uint8_t)job->flags;
+    task->done = done;
+    task->job.fn = job->fn;
+    task->job.arg = job->arg;
+    task->job.name = job->name;
+}
+
+static inline void push_job(struct worker *w, const weft_job *job, enum level level,
+                            weft_counter *done)
+{
+    set_job_task(ready_reserve(w, level, RING_JOBS), job, level, done);
+    ring_publish(&w->ends[level][RING_JOBS]);
+    ready_notify(w->scheduler, level);
+}
+
+static bool post_job(struct weft_scheduler *s, const weft_job *job, weft_counter *done,
+                     weft_counter *raise)
+{
+    struct task task = {0};
+    set_job_task(&task, job, level_for(s, job->priority), done);
+    return wf_ready_post(s, job->flags & WEFT_JOB_MAIN_THREAD ? PLACE_MAIN : PLACE_ANY, &task,
+                         raise);
+}
+
+static NOINLINE void queue_unusual_job(struct worker *w, const weft_job *job, weft_counter *done,
+                                       const char *call)
+{
+    const char *fault = fault_of(job);
+    if (fault)
+        wf_fatal("%s: %s", call, fault);
+    if (!(job->flags & WEFT_JOB_MAIN_THREAD))
+        push_job(w, job, level_for(w->scheduler, job->priority), done);
+    else if (!post_job(w->scheduler, job, done, NULL))
+        wf_fatal("%s: out of memory", call);
+}
+
+/* `done` has been raised. */
+static ALWAYS_INLINE void queue_job(struct worker *w, const weft_job *job, weft_counter *done,
+                                    const char *call)
+{
+    if (likely(job && job->fn && job->priority == WEFT_PRIORITY_NORMAL && job->flags == 0))
+        push_job(w, job, LEVEL_NORMAL, done);
+    else
+        queue_unusual_job(w, job, done, call);
+}
+
+void weft_kick(const weft_job *job, weft_counter *done)
+{
+    struct worker *w = worker_of_job("weft_kick");
+    if (done)
+        counter_raise(done, 1);
+    queue_job(w, job, done, "weft_kick");
+}
+
+void weft_kick_batch(const weft_job *jobs, size_t count, weft_counter *done)
+{
+    struct worker *w = worker_of_job("weft_kick_batch");
+    if (count > 0 && (!jobs || count > PTRDIFF_MAX / sizeof *jobs))
+        wf_fatal("weft_kick_batch: there is no array of %zu jobs at %p", count, (const void *)jobs);
+    if (done)
+        counter_raise(done, (int64_t)count);
+    for (size_t i = 0; i < count; i++)
+        queue_job(w, &jobs[i], done, "weft_kick_batch");
+}
+
+int weft_submit(weft_scheduler *s, const weft_job *job, weft_counter *done)
+{
+    if (!s || fault_of(job))
+        return -EINVAL;
+    if (wf_predates_fork(s))
+        return -ECHILD;
+    if (weft_stopping(s))
+        return -ECANCELED;
+    wf_visit_begin(s);
+    bool queued = post_job(s, job, done, done);
+    wf_visit_end(s);
+    return queued ? 0 : -ENOMEM;
+}
+
+void weft_for(size_t count, size_t batch, weft_priority priority, weft_range_fn *fn, void *arg)
+{
+    struct worker *w = worker_of_job("weft_for");
+    if (!fn || !is_priority(priority))
+        wf_fatal("weft_for: %s", fn ? "unknown priority" : "no function");
+    if (count == 0)
+        return;
+    if (batch == 0) {
+        size_t workers = (size_t)w->scheduler->worker_count;
+        batch = (count - 1) / (AUTOMATIC_BATCHES_PER_WORKER * workers) + 1;
+    }
+    size_t batches = batch == 1 ? count : (count - 1) / batch + 1;
+    if (batches > (uint64_t)INT64_MAX)
+        wf_fatal("weft_for: %zu ranges are more than a counter holds", batches);
+
+    /* Other workers write this line, and must not take the frames beside it along. */
+    struct {
+        weft_counter counter;
+    } __attribute__((aligned(CACHE_LINE))) done = {{.value_ = (int64_t)batches}};
+    struct task whole = {
+        .kind = TASK_RANGE,
+        .level = (uint8_t)level_for(w->scheduler, priority),
+        .done = &done.counter,
+        .range = {fn, arg, 0, count, batch},
+    };
+    wf_run_and_join(w, &whole, "weft_for");
+}

@@ -1,0 +1,117 @@
+#include "placement.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "quota.h"
+#include "topology.h"
+
+/* Room for the most CPUs that Linux supports. */
+struct cpu_mask {
+    cpu_set_t sets[8192 / CPU_SETSIZE];
+};
+
+struct placement {
+    struct topology *topology;
+    struct cpu_mask caller; /* the mask that weft_run's caller came with */
+    bool caller_is_bound;
+};
+
+static bool read_own_mask(struct cpu_mask *mask)
+{
+    return sched_getaffinity(0, sizeof *mask, mask->sets) == 0;
+}
+
+static int usable_cpus(void)
+{
+    struct cpu_mask mask;
+    if (read_own_mask(&mask))
+        return CPU_COUNT_S(sizeof mask, mask.sets);
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 1 ? (int)online : 1;
+}
+
+static int default_worker_count(const struct topology *topology)
+{
+    int count = topology ? wf_topology_cores(topology) : usable_cpus();
+    double quota = wf_cpu_quota("/proc/self");
+    if (quota > 0 && quota < count)
+        count = (int)quota + (quota > (int)quota);
+    return count < WEFT_MAX_WORKERS ? count : WEFT_MAX_WORKERS;
+}
+
+int wf_placement_create(struct weft_scheduler *s, int workers, bool pin)
+{
+    struct topology *topology = NULL;
+    int error = pin || workers == 0 ? wf_topology_load(&topology) : 0;
+    if (error == -ENOMEM || (error && pin))
+        return error;
+    s->worker_count = workers ? workers : default_worker_count(topology);
+    s->placement = pin ? calloc(1, sizeof *s->placement) : NULL;
+    if (!s->placement) {
+        wf_topology_free(topology);
+        return pin ? -ENOMEM : 0;
+    }
+    s->placement->topology = topology;
+
+    /* Find out now whether binding is allowed, even if no other thread will be started. */
+    wf_placement_bind_caller(s);
+    error = s->placement->caller_is_bound ? 0 : -ENOTSUP;
+    wf_placement_restore_caller(s);
+    return error;
+}
+
+void wf_placement_free(struct weft_scheduler *s)
+{
+    if (s->placement)
+        wf_topology_free(s->placement->topology);
+    free(s->placement);
+}
+
+/* The kernel moves unpinned workers about, so all that is known of them is their index. */
+void wf_placement_find_near(struct worker *w)
+{
+    const struct weft_scheduler *s = w->scheduler;
+    int count = s->worker_count;
+    int closeness[NEAR_WORKERS] = {0};
+    for (int turn = 1; turn < count && (s->placement || w->near_count < NEAR_WORKERS); turn++) {
+        int other = (w->index + (turn % 2 ? (turn + 1) / 2 : count - turn / 2)) % count;
+        int shared = s->placement ? wf_topology_shared(s->placement->topology, w->index, other) : 0;
+        int rank = w->near_count;
+        for (; rank > 0 && closeness[rank - 1] < shared; rank--)
+            if (rank < NEAR_WORKERS) {
+                closeness[rank] = closeness[rank - 1];
+                w->near[rank] = w->near[rank - 1];
+            }
+        if (rank < NEAR_WORKERS) {
+            closeness[rank] = shared;
+            w->near[rank] = (int16_t)other;
+            w->near_count += w->near_count < NEAR_WORKERS;
+        }
+    }
+}
+
+int wf_placement_bind(struct weft_scheduler *s, pthread_t thread, int worker)
+{
+    return s->placement ? wf_topology_bind(s->placement->topology, thread, worker) : 0;
+}
+
+void wf_placement_bind_caller(struct weft_scheduler *s)
+{
+    if (s->placement)
+        s->placement->caller_is_bound =
+            read_own_mask(&s->placement->caller) && wf_placement_bind(s, pthread_self(), 0) == 0;
+}
+
+void wf_placement_restore_caller(struct weft_scheduler *s)
+{
+    if (s->placement && s->placement->caller_is_bound)
+        (void)sched_setaffinity(0, sizeof s->placement->caller, s->placement->caller.sets);
+}
+
+void wf_placement_unbind(struct weft_scheduler *s)
+{
+    if (s->placement)
+        (void)wf_topology_bind(s->placement->topology, pthread_self(), TOPOLOGY_ANY_CPU);
+}

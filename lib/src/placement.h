@@ -1,0 +1,20 @@
+/* How many workers there are, which CPUs they get, and who is near whom. */
+#ifndef WEFT_PLACEMENT_H
+#define WEFT_PLACEMENT_H
+
+#include "state.h"
+
+/* Sets worker_count and, with `pin`, chooses the CPUs. `workers` may be 0. */
+int wf_placement_create(struct weft_scheduler *s, int workers, bool pin);
+void wf_placement_free(struct weft_scheduler *s);
+
+void wf_placement_find_near(struct worker *w);
+
+/* These do nothing unless workers are pinned. */
+int wf_placement_bind(struct weft_scheduler *s, pthread_t thread, int worker);
+void wf_placement_bind_caller(struct weft_scheduler *s);
+void wf_placement_restore_caller(struct weft_scheduler *s);
+/* Lets the calling thread run wherever the scheduler's creator could. */
+void wf_placement_unbind(struct weft_scheduler *s);
+
+#endif

@@ -1,0 +1,220 @@
+#include "steal.h"
+
+#include "choose.h"
+
+/* About twice what it costs to sleep and be woken. */
+#ifndef SPIN_NS
+#define SPIN_NS 50000
+#endif
+/* After this much spinning, other threads that want this CPU get it. */
+#define COURTESY_NS 10000
+/* How long a worker stays idle before it moves a suspended job, which brings
+ * along a stack and all that the job has cached. */
+#ifndef PATIENCE_NS
+#define PATIENCE_NS 500
+#endif
+
+enum { FAR_TRIES = 4, POLLS_PER_CLOCK_READING = 4 };
+
+static const struct task *count_steal(struct worker *w, const struct worker *victim)
+{
+    tally_add(&w->tally.steals, 1);
+    for (int i = 0; i < w->near_count; i++)
+        if (w->near[i] == victim->index)
+            tally_add(&w->tally.near_steals, 1);
+    return &w->taken;
+}
+
+/* Gives the victim as long to take a fiber itself as the look at it took, which
+ * is a few trips of a cache line. Jobs that hand over to each other stay together. */
+static void linger(int64_t look_began)
+{
+    if (look_began == 0)
+        return;
+    int64_t now = wf_now();
+    int64_t took = now - look_began;
+    for (int64_t end = now + (took < COURTESY_NS ? took : 0); wf_now() < end;)
+        cpu_relax();
+}
+
+static const struct task *steal_from_shelf(struct worker *w, struct worker *victim,
+                                           enum level level, enum ring_kind kind,
+                                           int64_t look_began)
+{
+    struct shelf *shelf = &victim->shelves[level][kind];
+    if (kind == RING_JOBS ? take_batch(w, &shelf->backlog, QUEUE_OLDEST)
+                          : take_one(w, &shelf->backlog))
+        return count_steal(w, victim);
+    uint64_t index;
+    if (!ring_peek(&shelf->ring, &index))
+        return NULL;
+    linger(look_began);
+    return ring_steal(&shelf->ring, index, &w->taken) ? count_steal(w, victim) : NULL;
+}
+
+static const struct task *steal_fiber(struct worker *w, struct worker *victim, enum level level,
+                                      int64_t look_began)
+{
+    const struct task *task = steal_from_shelf(w, victim, level, RING_WOKEN, look_began);
+    struct watched entry;
+    if (!task && level == LEVEL_NORMAL && wf_watch_peek(&victim->watch, &entry)) {
+        linger(look_began);
+        if (wf_watch_steal(&victim->watch, &entry)) {
+            set_resume_task(&w->taken, entry.fiber, level);
+            task = count_steal(w, victim);
+        }
+    }
+    return task ? task : steal_from_shelf(w, victim, level, RING_YIELDED, look_began);
+}
+
+const struct task *wf_steal_from(struct worker *w, struct worker *victim, enum level level)
+{
+    const struct task *task = steal_fiber(w, victim, level, 0);
+    return task ? task : steal_from_shelf(w, victim, level, RING_JOBS, 0);
+}
+
+/* ---- Victims ---- */
+
+static uint32_t next_random(struct worker *w)
+{
+    w->random = w->random * 1664525 + 1013904223;
+    return w->random >> 8;
+}
+
+static int victims_per_sweep(const struct worker *w)
+{
+    return w->near_count + (w->scheduler->worker_count - 1 > w->near_count ? FAR_TRIES : 0);
+}
+
+/* The near workers in order, then any others. */
+static struct worker *victim_in_sweep(struct worker *w, int turn)
+{
+    struct weft_scheduler *s = w->scheduler;
+    if (turn < w->near_count)
+        return &s->workers[w->near[turn]];
+    int other = (int)(next_random(w) % (uint32_t)(s->worker_count - 1));
+    return &s->workers[other + (other >= w->index)];
+}
+
+static const struct task *steal_job(struct worker *w)
+{
+    const struct task *task = NULL;
+    for (int turn = 0, turns = victims_per_sweep(w); turn < turns && !task; turn++)
+        task = steal_from_shelf(w, victim_in_sweep(w, turn), LEVEL_NORMAL, RING_JOBS, 0);
+    return task;
+}
+
+static const struct task *steal_waiting_fiber(struct worker *w)
+{
+    const struct task *task = NULL;
+    for (int turn = 0, turns = victims_per_sweep(w); turn < turns && !task; turn++)
+        task = steal_fiber(w, victim_in_sweep(w, turn), LEVEL_NORMAL, wf_now());
+    return task;
+}
+
+/* ---- Looking everywhere ---- */
+
+static bool workers_hold_tasks(struct weft_scheduler *s, enum level level)
+{
+    for (int i = 0; i < s->worker_count; i++) {
+        struct worker *w = &s->workers[i];
+        for (int kind = 0; kind < RING_KINDS; kind++) {
+            struct shelf *shelf = &w->shelves[level][kind];
+            if (!ring_is_empty(&shelf->ring) || !queue_is_empty(&shelf->backlog))
+                return true;
+        }
+        if (level == LEVEL_NORMAL && !wf_watch_is_quiet(&w->watch))
+            return true;
+    }
+    return false;
+}
+
+bool wf_work_to_steal(struct weft_scheduler *s)
+{
+    bool all_levels = attention_of(s) & ATTEND_PRIORITIES;
+    for (enum level level = 0; level < LEVELS; level++)
+        if ((all_levels || level == LEVEL_NORMAL) &&
+            (!queue_is_empty(&s->submitted[level]) || workers_hold_tasks(s, level)))
+            return true;
+    return false;
+}
+
+const struct task *wf_steal_by_hint(struct worker *w, enum level level)
+{
+    struct weft_scheduler *s = w->scheduler;
+    if (!load_relaxed(&s->level_hints[level]))
+        return NULL;
+    const struct task *task = NULL;
+    for (int turn = 0; turn < w->near_count && !task; turn++)
+        task = wf_steal_from(w, victim_in_sweep(w, turn), level);
+    for (int step = 1; step < s->worker_count && !task && s->worker_count - 1 > w->near_count;
+         step++)
+        task = wf_steal_from(w, &s->workers[(w->index + step) % s->worker_count], level);
+    if (!task) {
+        tally_shared_write(w);
+        store_relaxed(&s->level_hints[level], false);
+        fence_full(); /* pairs with the hint fence */
+        if (workers_hold_tasks(s, level))
+            store_relaxed(&s->level_hints[level], true);
+    }
+    return task;
+}
+
+/* ---- Searching ---- */
+
+static const struct task *sweep(struct worker *w, enum level lowest, bool fibers_too)
+{
+    struct weft_scheduler *s = w->scheduler;
+    bool all_levels = attention_of(s) & ATTEND_PRIORITIES;
+    const struct task *task = all_levels ? wf_steal_by_hint(w, LEVEL_HIGH) : NULL;
+    if (task || lowest == LEVEL_HIGH)
+        return task;
+    task = steal_job(w);
+    if (!task && fibers_too)
+        task = steal_waiting_fiber(w);
+    if (!task && lowest == LEVEL_LOW && load_relaxed(&s->level_hints[LEVEL_LOW])) {
+        task = wf_steal_by_hint(w, LEVEL_NORMAL);
+        if (!task)
+            task = wf_steal_by_hint(w, LEVEL_LOW);
+    }
+    return task;
+}
+
+const struct task *wf_steal_for_yield(struct worker *w, enum level lowest)
+{
+    return sweep(w, lowest, false);
+}
+
+const struct task *wf_search(struct worker *w)
+{
+    int64_t began = 0;
+    int64_t idle_for = 0;
+    int64_t next_fiber_sweep = PATIENCE_NS;
+    int64_t next_courtesy = COURTESY_NS;
+    for (unsigned polls = 1; !load_relaxed(&w->dismissed); polls++) {
+        const struct task *task = choose(w, LEVEL_LOW);
+        if (!task && wf_idle_begin_search(w)) {
+            bool fibers_too = idle_for >= next_fiber_sweep;
+            if (fibers_too)
+                next_fiber_sweep = idle_for + idle_for / 2;
+            task = sweep(w, LEVEL_LOW, fibers_too);
+        }
+        if (task) {
+            wf_idle_end_search(w);
+            return task;
+        }
+        cpu_relax();
+        if (polls % POLLS_PER_CLOCK_READING != 0)
+            continue;
+        int64_t now = wf_now();
+        began = began ? began : now;
+        if (idle_for > SPIN_NS)
+            break;
+        idle_for = now - began;
+        if (idle_for >= next_courtesy) {
+            wf_thread_yield();
+            next_courtesy = idle_for + COURTESY_NS;
+        }
+    }
+    return NULL;
+}

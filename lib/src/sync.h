@@ -1,0 +1,117 @@
+/* Every atomic operation, futex call and clock reading of the library.
+ *
+ * A build with WEFT_SYNC_HEADER takes the same names from that header instead,
+ * which lets a test steer the real code through chosen interleavings.
+ */
+#ifndef WEFT_SYNC_H
+#define WEFT_SYNC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define CACHE_LINE 64
+/* Prefetchers pull lines in pairs, so data with different writers is two lines apart. */
+#define OWN_LINES __attribute__((aligned(2 * CACHE_LINE)))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define WEFT_TSAN 1
+#endif
+#endif
+#if defined(__SANITIZE_THREAD__) && !defined(WEFT_TSAN)
+#define WEFT_TSAN 1
+#endif
+
+#ifdef WEFT_SYNC_HEADER
+#include WEFT_SYNC_HEADER
+#else
+
+#define load_relaxed(p) __atomic_load_n(p, __ATOMIC_RELAXED)
+#define load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define store_relaxed(p, value) __atomic_store_n(p, value, __ATOMIC_RELAXED)
+#define store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
+
+/* These acquire and release, and are no full fence: see fence_after_update. */
+#define exchange(p, value) __atomic_exchange_n(p, value, __ATOMIC_ACQ_REL)
+#define fetch_add(p, value) __atomic_fetch_add(p, value, __ATOMIC_ACQ_REL)
+#define fetch_or(p, value) __atomic_fetch_or(p, value, __ATOMIC_ACQ_REL)
+#define fetch_and(p, value) __atomic_fetch_and(p, value, __ATOMIC_ACQ_REL)
+#define compare_and_swap(p, expected, value)                                                       \
+    __atomic_compare_exchange_n(p, &(__typeof__(*(p))){expected}, value, false, __ATOMIC_ACQ_REL,  \
+                                __ATOMIC_ACQUIRE)
+
+/* Orders earlier stores before later loads. */
+static inline void fence_full(void)
+{
+#if defined(WEFT_TSAN)
+    /* The sanitizer rejects fences, and makes this one. */
+    int unshared = 0;
+    __atomic_fetch_add(&unshared, 0, __ATOMIC_SEQ_CST);
+#elif defined(__x86_64__)
+    __asm__ volatile("lock addl $0, -4(%%rsp)" ::: "memory", "cc"); /* cheaper than mfence */
+#else
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+/* A full fence, where the last thing before it was one of the updates above. */
+static inline void fence_after_update(void)
+{
+#if defined(__x86_64__)
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#else
+    fence_full();
+#endif
+}
+
+/* Free, and a full fence only against another thread's wf_fence_heavy. */
+static inline void fence_light(void)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static inline void cpu_relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb" ::: "memory"); /* yield is a no-op on most cores */
+#else
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+#endif
+
+/* Asks for a line that will be written soon. Any address will do. */
+static inline void prefetch_for_write(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+/* The rest is in sync.c. None of it changes errno. */
+
+/* Both return false where the kernel or a sandbox denies membarrier. */
+bool wf_fence_heavy_prepare(void);
+bool wf_fence_heavy(void);
+
+/* Sleeps while *word is `value`, until `deadline` at most. May return early. */
+void wf_futex_wait(uint32_t *word, uint32_t value, int64_t deadline);
+void wf_futex_wake(uint32_t *word);
+
+void wf_thread_yield(void);
+
+/* CLOCK_MONOTONIC, in nanoseconds. */
+int64_t wf_now(void);
+/* A cheaper reading that is never behind wf_now, and may be some milliseconds ahead. */
+int64_t wf_now_at_most(void);
+
+#endif

@@ -1,0 +1,42 @@
+/* What the queues hold. */
+#ifndef WEFT_TASK_H
+#define WEFT_TASK_H
+
+#include <weft.h>
+
+struct fiber;
+
+/* Priorities as indices, most urgent first. */
+enum level { LEVEL_HIGH, LEVEL_NORMAL, LEVEL_LOW, LEVELS };
+
+enum task_kind {
+    TASK_JOB,    /* a job that has not started */
+    TASK_RANGE,  /* part of a weft_for, to be split further by whoever takes it */
+    TASK_RESUME, /* a fiber whose wait is over */
+};
+
+struct job_task {
+    weft_fn *fn;
+    void *arg;
+    const char *name;
+};
+
+struct range_task {
+    weft_range_fn *fn;
+    void *arg;
+    size_t begin, end, batch;
+};
+
+struct task {
+    uint8_t kind;
+    uint8_t level;
+    uint8_t flags; /* of weft_job */
+    weft_counter *done;
+    union {
+        struct job_task job;
+        struct range_task range;
+        struct fiber *fiber;
+    };
+};
+
+#endif
