@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "workload.h"
+
 enum { MAX_CLIP_LENGTH = 1 << 21, MUSIC_LENGTH = 1 << 17 };
 
 /* ---- What a header promises ----------------------------------------------
@@ -68,10 +70,11 @@ static bool is_placeholder(uint64_t length, const struct audio_format *format)
 {
     static const uint64_t sizes[] = {0x7f000000, 0x7ffff000, 0x7fffffff, 0x80000000, 0xffffffff};
     uint64_t stride = format->channels * format->depth / 8;
+    uint64_t size = clamp(length, 0, CLAIMED_SIZE) * stride;
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
-        if (length <= sizes[i] / stride && length >= (sizes[i] - 8) / stride)
+        if (size <= sizes[i] && size + stride + 8 > sizes[i]) /* AIFF counts 8 more bytes */
             return true;
-    return length > CLAIMED_SIZE / 2 / stride;
+    return size > CLAIMED_SIZE / 2;
 }
 
 /* ---- Files --------------------------------------------------------------- */
