@@ -1,4 +1,15 @@
-scenario_sources = files('kernel.c', 'recording.c', 'scenario.c', 'table.c')
+scenario_sources = files(
+  'fork_join.c',
+  'kernel.c',
+  'pipeline.c',
+  'recording.c',
+  'scenario.c',
+  'split.c',
+  'table.c',
+  'tree.c',
+  'wavefront.c',
+  'work.c',
+)
 scenario_deps = [m_dep]
 scenario_args = []
 scenario_include = include_directories('.')

@@ -51,11 +51,39 @@ struct shape scenario_shape(const struct scenario *scenario, struct shape asked)
     return shape;
 }
 
+static bool in_range(const char *what, double value, double least, double most,
+                     struct failure *failure)
+{
+    return (value >= least && value <= most) ||
+           fail_input(failure, "%s is %.15g, but must be from %.15g to %.15g", what, value, least,
+                      most);
+}
+
+bool scenario_params(const struct scenario *scenario, const struct graph_params *asked,
+                     struct graph_params *params, struct failure *failure)
+{
+    const struct shape *shape = &asked->shape;
+    *params = *asked;
+    params->shape = scenario_shape(scenario, *shape);
+    if (scenario->workload)
+        params->length = 0;
+    return in_range("the number of cores", (double)asked->cores, 1, GRAPH_MAX_CORES, failure) &&
+           in_range("the width", (double)shape->width, 0, SHAPE_MAX_WIDTH, failure) &&
+           in_range("the buffer", (double)shape->buffer, 0, SHAPE_MAX_BUFFER, failure) &&
+           in_range("the working set", (double)shape->working_set, 0, SHAPE_MAX_WORKING_SET,
+                    failure) &&
+           (shape->imbalance == 0 ||
+            in_range("the imbalance", shape->imbalance, 1, SHAPE_MAX_IMBALANCE, failure)) &&
+           (scenario->workload ||
+            in_range("the length", (double)asked->length, 1, GRAPH_MAX_LENGTH, failure));
+}
+
 bool scenario_expect(const struct scenario *scenario, const struct graph_params *params,
                      struct outcome *outcome, struct failure *failure)
 {
-    struct graph_params plain = *params;
-    plain.shape = scenario_shape(scenario, params->shape);
+    struct graph_params plain;
+    if (!scenario_params(scenario, params, &plain, failure))
+        return false;
     plain.predict = true;
     plain.output = NULL;
     plain.recording = NULL;

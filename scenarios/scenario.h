@@ -13,6 +13,8 @@ extern "C" {
 #define SHAPE_MAX_BUFFER 4096
 #define SHAPE_MAX_IMBALANCE 100.0
 #define SHAPE_MAX_WORKING_SET ((size_t)1 << 30)
+#define GRAPH_MAX_CORES 4096
+#define GRAPH_MAX_LENGTH ((uint64_t)1 << 34)
 #define GRAPH_MAX_BYTES ((size_t)4 << 30)
 
 /* In a request, 0 means the scenario's default. In a scenario's defaults, 0 means
@@ -28,10 +30,10 @@ struct recording;
 
 struct graph_params {
     struct shape shape;
-    size_t cores;              /* P */
-    uint64_t length;           /* steps, items, iterations or repeats; a workload has its own */
-    double grain_ns;           /* as asked; a workload derives its block size from it */
-    uint64_t iterations;       /* of the kernel in a mean synthetic segment */
+    size_t cores;        /* P */
+    uint64_t length;     /* steps, items, iterations or repeats; 0: a workload's whole input */
+    double grain_ns;     /* as asked; a workload derives its block size from it */
+    uint64_t iterations; /* of the kernel in a mean synthetic segment */
     uint64_t added_iterations; /* of the kernel, on top, in every segment: --add-cost */
     uint64_t seed;
     const char *input;           /* a workload's file; NULL: it generates its input */
@@ -100,6 +102,11 @@ const struct scenario *scenario_find(const char *name);
 
 /* `asked` with the defaults filled in, and 0 for options that the scenario lacks. */
 struct shape scenario_shape(const struct scenario *scenario, struct shape asked);
+
+/* What `create` is given: `asked` with its shape filled in, and no length for a
+ * workload. False if a size is out of range. */
+bool scenario_params(const struct scenario *scenario, const struct graph_params *asked,
+                     struct graph_params *params, struct failure *failure);
 
 /* The outcome that every executor must reproduce. It takes a few nanoseconds a
  * segment for a synthetic graph, and one serial run for a workload. */

@@ -1,6 +1,6 @@
 /* Every scenario of this build. */
-#include "scenario.h"
+#include "synthetic.h"
 
 const struct scenario *const scenarios[] = {
-    NULL,
+    &fork_join_scenario, &pipeline_scenario, &wavefront_scenario, &tree_scenario, NULL,
 };
