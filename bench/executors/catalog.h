@@ -26,10 +26,10 @@ struct catalog {
     size_t count;
 };
 
-/* Asks each runner to describe itself. `home` is the folder that holds weft-bench,
- * built or installed; NULL means that of the running program. A peer that does
- * not answer is left out, with a warning on standard error. */
-bool catalog_load(struct catalog *catalog, const char *home, struct failure *failure);
+/* Asks each runner to describe itself. `folders` has colons between them; NULL
+ * means WEFT_PEER_PATH. A peer that does not answer, or takes a name that is in use,
+ * is left out with a warning on standard error. */
+bool catalog_load(struct catalog *catalog, const char *folders, struct failure *failure);
 void catalog_free(struct catalog *catalog);
 
 /* NULL if there is none of that name. */
