@@ -94,6 +94,10 @@ def full_summary(scenarios=("pipeline",)):
         "not_run": [{"scenario": "tree", "executor": "pool", "reason": "it deadlocks"}],
         "costs": [cost("switch", "weft", 5), cost("switch", "boost", 6),
                   cost("yield", "weft", 5), cost("yield", "pthread", 900)],
+        "counters": [{**graph("tree"), "executor": "fibers", "grain_ns": 1000, "domain": "user",
+                      "events": {"PAPI_TOT_CYC": {"per_segment": 4320},
+                                 "PAPI_BR_MSP": {"per_segment": None, "reason": "no such event",
+                                                 "remedy": "name another"}}}],
         "claims": [claim("weft", "consistent"), claim("ucontext", "contradicted")],
         "indirect_cost": [{"executor": "threads", "points": [
             {"bytes": size, "ns": ns, "ci_ns": [ns - 50, ns + 50]}
@@ -109,7 +113,7 @@ def full_summary(scenarios=("pipeline",)):
         "workloads": [{**graph("flac"), "model_scenario": "pipeline", "answer": ["Fibers pay."],
                        "series": [workload_series("fibers", False),
                                   workload_series("pool", True)]}],
-        "timeline": {"scenario": "pipeline", "grain_ns": 10_000, "cpus": [0, 1], "tasks": 8,
+        "timeline": {"scenario": "pipeline", "grain_ns": 10_000, "cpus": [0, 1],
                      "window_ns": 400_000, "latency_ns": 55,
                      "runs": [timeline_run("threads", 9000), timeline_run("fibers", 5100)]},
     }

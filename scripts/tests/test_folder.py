@@ -85,7 +85,8 @@ def test_a_full_summary_gives_every_plot_and_a_report_that_stands_alone(tmp_path
                                  "costs", "machine", "method"]
     assert set(page.values("href")) == {"data:,", *(f"#{name}" for name in page.values("id")[1:])}
     for text in ("Fibers reach 90% from 540 ns.", "1 contradicted", "it hung", "Stop the rest.",
-                 "it deadlocks", "The caches.", "Retpolines", "1\u00a0MiB", "99 were used"):
+                 "it deadlocks", "The caches.", "Retpolines", "1\u00a0MiB", "99 were used",
+                 "4,320", "no such event; name another"):
         assert text in page.text
 
 

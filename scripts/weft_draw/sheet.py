@@ -44,7 +44,7 @@ STYLE = {
 
 # In inches. Fixed margins draw several times faster than matplotlib's layout engines.
 WIDTH = 10.6
-KEY_WIDTH = 2.2
+KEY_WIDTH = 1.95
 HEADING = 0.8
 NOTE_ROW = 0.24
 FOOTER_ROW = 0.18

@@ -33,7 +33,7 @@ class View:
 
 def synthetic(summary: Record, curves: list[Record]) -> list[Record]:
     """Without the real programs, which have plots of their own, unless there is nothing else."""
-    real = {entry["scenario"] for entry in section(summary, "workloads")}
+    real = {entry["scenario"] for _, own in by_state(summary, "workloads") for entry in own}
     real |= {f"{name}-frames" for name in real}
     return [curve for curve in curves if curve["scenario"] not in real] or curves
 

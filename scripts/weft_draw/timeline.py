@@ -25,14 +25,18 @@ def row(panel: Axes, y: float, spans: list[Record], window: float, colour: str,
                       band, facecolor=colour, edgecolor="white", linewidth=0.4)
 
 
+def stages(timeline: Record) -> list[int]:
+    return sorted({span["task"] for run in timeline["runs"] for span in run["spans"]})
+
+
 def run_panel(panel: Axes, timeline: Record, run: Record) -> None:
     colour, window = look(run["executor"]).colour, timeline["window_ns"]
     labels: dict[float, str] = {}
     for y, cpu in enumerate(timeline["cpus"]):
         labels[y] = f"core {cpu}"
         row(panel, y, [span for span in run["spans"] if span["cpu"] == cpu], window, colour, IDLE)
-    for task in range(timeline["tasks"]):
-        place = len(timeline["cpus"]) + 0.5 + task
+    for index, task in enumerate(stages(timeline)):
+        place = len(timeline["cpus"]) + 0.5 + index
         labels[place] = f"stage {task + 1}"
         row(panel, place, [span for span in run["spans"] if span["task"] == task], window, colour,
             WAITING)
@@ -58,7 +62,7 @@ def timeline_figure(title: str, processor: str, timeline: Record) -> Figure:
     names = [f"{run['executor']}: the cores work {words.percent(run['work_share'])} of this time, "
              f"and finish {words.counted(run['finished'], 'segment')}" for run in runs]
     figure, panels = sheet(title, " · ".join(filter(None, setting)), names, notes, columns=1,
-                           height=ROW_HEIGHT * (len(timeline["cpus"]) + timeline["tasks"] + 1))
+                           height=ROW_HEIGHT * (len(timeline["cpus"]) + len(stages(timeline)) + 1))
     for panel, run in zip(panels, runs):
         run_panel(panel, timeline, run)
     panels[-1].set_xlabel("time, from the middle of the run")

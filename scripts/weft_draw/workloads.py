@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from . import words
 from .looks import CEILING, FITTED, GREY
 from .sheet import GRAIN_LABEL, Entry, Plot, key, log_axis, note, series, sheet
-from .summary import Record, column, group, points_of, section
+from .summary import Record, by_state, by_team, column, group, points_of, section
 
 CONTROL: Record = {"linestyle": "dashed", "markerfacecolor": "white"}
 
@@ -38,12 +38,23 @@ def latency_panel(panel: Axes, lines: list[Record]) -> None:
     key(panel, "", [measured(panel, line, "frame_latency_ns") for line in lines])
 
 
+def aligned(lines: list[Record]) -> list[Record]:
+    """The control's own g is a whole frame's. This moves it to the g of the same block size."""
+    usual = points_of([line for line in reversed(lines) if not line.get("control")])
+    g_at = {point["grain_ns"]: point["g_ns"] for point in usual}
+    return [{**line, "points": [{**point, "g_ns": g_at.get(point["grain_ns"], point["grain_ns"])}
+                                for point in line["points"]]} if line.get("control") else line
+            for line in lines]
+
+
 def workload_figure(title: str, setting: str, lines: list[Record]) -> Figure:
+    lines = aligned(lines)
     has_latency = any(point.get("frame_latency_ns") for point in points_of(lines))
     notes = [note("measured, with 95% interval", marker="o", markersize=4.5),
              note("predicted", **FITTED), note("ceiling of the graph", **CEILING)]
     if any(line.get("control") for line in lines):
-        notes.append(note("control: whole frames as tasks", marker="o", markersize=4.5, **CONTROL))
+        notes.append(note("control: whole frames of the same size", marker="o", markersize=4.5,
+                          **CONTROL))
     figure, panels = sheet(title, setting, ["Throughput", "Latency"] if has_latency else [""],
                            notes, columns=1, keys_beside=True, height=3.4)
     for panel, draw in zip(panels, (speedup_panel, latency_panel)):
@@ -54,17 +65,18 @@ def workload_figure(title: str, setting: str, lines: list[Record]) -> Figure:
 
 def plots(summary: Record) -> list[Plot]:
     found = []
-    drawable = [entry for entry in section(summary, "workloads") if section(entry, "series")]
-    for index, entries in enumerate(group(drawable, lambda e: str(e["scenario"])).values()):
-        entries.sort(key=lambda entry: (entry["workers"] > entry["cores"], -entry["workers"]))
-        for rank, entry in enumerate(entries):
+    entries = [entry for _, own in by_state(summary, "workloads")
+               for team in by_team(own) for entry in team if section(entry, "series")]
+    for index, own in enumerate(group(entries, lambda entry: str(entry["scenario"])).values()):
+        for rank, entry in enumerate(own):
             # No text from the summary ever becomes part of a path.
             word = entry["scenario"] if entry["scenario"] in ("flac", "dither") else index + 1
-            title = f"{entry['scenario']} on {words.team(entry)}: measured and predicted"
+            title = f"{words.graph(entry)} on {words.team(entry)}: measured and predicted"
+            title += ", rarer latency state" if entry.get("state") else ""
             found.append(Plot(
                 f"workload-{word}" + (f"-{rank + 1}" if rank else ""), "workloads", title,
                 "The prediction is P g / (g + c), capped by the graph's span, with the c measured "
                 f"on {entry.get('model_scenario') or 'the matching synthetic graph'}.",
-                partial(workload_figure, title, words.processor(summary), entry["series"]),
+                partial(workload_figure, title, words.setting(summary, entry), entry["series"]),
                 folded=rank > 0))
     return found
