@@ -1,6 +1,18 @@
 /* Every scenario of this build. */
 #include "synthetic.h"
+#include "workload.h"
 
 const struct scenario *const scenarios[] = {
-    &fork_join_scenario, &pipeline_scenario, &wavefront_scenario, &tree_scenario, NULL,
+    &fork_join_scenario,
+    &pipeline_scenario,
+    &wavefront_scenario,
+    &tree_scenario,
+#ifdef HAVE_FLAC
+    &flac_scenario,
+    &flac_frames_scenario,
+#endif
+#ifdef HAVE_DITHER
+    &dither_scenario,
+#endif
+    NULL,
 };

@@ -1,4 +1,4 @@
-/* Small things that the real workloads share. */
+/* The real workloads, and the small things that they share. */
 #ifndef SCENARIOS_WORKLOAD_H
 #define SCENARIOS_WORKLOAD_H
 
@@ -7,11 +7,25 @@
 #include "kernel.h"
 #include "scenario.h"
 
+extern const struct scenario flac_scenario, flac_frames_scenario, dither_scenario;
+
 /* `low` wins if the bounds cross. */
 static inline uint64_t clamp(uint64_t value, uint64_t low, uint64_t high)
 {
     value = value > high ? high : value;
     return value < low ? low : value;
+}
+
+static inline size_t round_up(size_t value, size_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
+/* Frames or rows in a sweep's graph. A warm-up has a length, and need only use every lane. */
+static inline size_t sweep_length(const struct graph_params *params, size_t per_core)
+{
+    size_t warm_up = clamp(per_core / 4, params->shape.width, per_core);
+    return (params->length > 0 ? warm_up : per_core) * params->cores;
 }
 
 static inline uint64_t digest_add(uint64_t digest, uint64_t value)

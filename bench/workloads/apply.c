@@ -24,21 +24,16 @@ static const struct scenario *choose_workload(const char *name)
          name, choices ? choices : "none");
 }
 
-static const char *refusal(const struct executor *executor, const struct scenario *workload)
-{
-    return executor->refusal ? executor->refusal(workload) : NULL;
-}
-
 static const char *choose_executor(const char *name, const struct scenario *workload)
 {
     const char *reason = "no executor of that name is built in";
     for (const struct executor *const *row = executors; *row; row++)
-        if (strcasecmp((*row)->name, name) == 0 && !(reason = refusal(*row, workload)))
+        if (strcasecmp((*row)->name, name) == 0 && !(reason = executor_refusal(*row, workload)))
             return (*row)->name;
 
     char *choices = NULL;
     for (const struct executor *const *row = executors; *row; row++)
-        if (!refusal(*row, workload))
+        if (!executor_refusal(*row, workload))
             append_text(&choices, ", ", (*row)->name);
     fail(STATUS_USAGE, "cannot apply %s on '%s': %s; choose from: %s", workload->name, name, reason,
          choices);

@@ -49,11 +49,6 @@ struct dither {
     const struct flow_ops *flow;
 };
 
-static size_t round_up(size_t value, size_t unit)
-{
-    return (value + unit - 1) / unit * unit;
-}
-
 static struct row row_of(const struct dither *dither, const struct lane *lane, size_t y)
 {
     return (struct row){
@@ -191,7 +186,7 @@ static bool load(struct dither *dither, struct failure *failure)
     if (!params->output) {
         image->height = clamp(SWEEP_PIXELS / image->width, 1, image->height);
         size_t rows = clamp(SWEEP_PIXELS / image->width, 0, SWEEP_PIECES / dither->pieces);
-        dither->rows = clamp(rows, SWEEP_MIN_ROWS, SIZE_MAX) * params->cores;
+        dither->rows = sweep_length(params, clamp(rows, SWEEP_MIN_ROWS, SIZE_MAX));
     }
     return true;
 }

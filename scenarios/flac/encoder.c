@@ -23,7 +23,7 @@ static unsigned block_for(double grain_ns)
  * not so many that an executor with slow hand-offs takes seconds. */
 static uint64_t sweep_frames(const struct encoder *encoder)
 {
-    return clamp((1 << 19) / encoder->block, 16, 512) * encoder->params->cores;
+    return sweep_length(encoder->params, clamp((1 << 19) / encoder->block, 16, 512));
 }
 
 /* ---- Setting up ---------------------------------------------------------- */

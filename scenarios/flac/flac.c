@@ -95,11 +95,14 @@ static void hash_frame(const struct waiting_ops *ops, struct place at)
     ops->post(&at.slot->released.signal, at.lap);
 }
 
+/* P frames, then their P hashes: an executor that deals tasks to cores in turn then gives each
+ * core its share of both, and a frame's hash to the core that has its samples. */
 static void run_task(size_t task, void *arg)
 {
     struct encoder *encoder = arg;
-    struct place at = place_of(encoder, encoder->first_frame + task / 2);
-    if (task % 2 == 0)
+    size_t cores = encoder->params->cores, turn = task / cores;
+    struct place at = place_of(encoder, encoder->first_frame + turn / 2 * cores + task % cores);
+    if (turn % 2 == 0)
         encode_frame(encoder->waiting, at);
     else
         hash_frame(encoder->waiting, at);
@@ -109,9 +112,11 @@ static void run_waiting(void *graph, const struct waiting_ops *ops)
 {
     struct encoder *encoder = graph;
     encoder->waiting = ops;
-    for (size_t frames; (frames = encoder_frames_ahead(encoder)) > 0;
-         encoder->first_frame += frames)
+    while (encoder_frames_ahead(encoder) > 0) {
+        size_t frames = round_up(encoder_frames_ahead(encoder), encoder->params->cores);
         ops->sequence(2 * frames, 2 * encoder->slot_count, run_task, encoder);
+        encoder->first_frame += frames;
+    }
 }
 
 /* ---- As dependencies -----------------------------------------------------

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 EXECUTORS = ["serial", "fibers", "threads", "threads-spin", "pool", "callbacks", "pool-elastic",
-             "fibers-shared"]
+             "fibers-shared", "thread-per-task"]
 
 
 class Bench:
