@@ -10,6 +10,7 @@ scenario_sources = files(
   'wavefront.c',
   'work.c',
 )
+scenario_sources += files('output.c')
 scenario_deps = [m_dep]
 scenario_args = []
 scenario_include = include_directories('.')
