@@ -1,12 +1,45 @@
 bench_include = include_directories('.')
 bench_libexec = get_option('libexecdir') / 'weft'
 
-# Found from the program's own place, so that an installation can be staged or moved.
+# Companions are found from the program's own place, so an installation can be staged or moved.
 prefix_from_bin = ''
 foreach level : get_option('bindir').split('/')
   prefix_from_bin += '../'
 endforeach
-libexec_from_bin = prefix_from_bin / bench_libexec
+
+# People publish the machine's record, so flags that hold a path stay out of it.
+public_flags = ['-O' + get_option('optimization')] + (get_option('b_lto') ? ['-flto'] : [])
+foreach flag : get_option('c_args')
+  if not (flag.contains('/') or flag.contains('"') or flag.contains('\\'))
+    public_flags += flag
+  endif
+endforeach
+
+configure_file(
+  input: 'build_info.h.in',
+  output: 'build_info.h',
+  configuration: {
+    'version': meson.project_version(),
+    'compiler': cc.get_id() + ' ' + cc.version(),
+    'type': get_option('buildtype'),
+    'optimization': get_option('optimization'),
+    'sanitizers': get_option('b_sanitize'),
+    'flags': ' '.join(public_flags),
+    'libdir': prefix_from_bin / get_option('libdir'),
+    'libexec': prefix_from_bin / bench_libexec,
+    'drawing': prefix_from_bin / get_option('datadir') / 'weft' / 'weft_draw',
+    'drawing_source': draw_source_dir,
+    'python': draw_python,
+  },
+)
+
+# A tarball unpacked inside some other repository must not take that one's commit.
+git = find_program('git', required: false)
+commit_command = ['true']
+if git.found() and fs.exists(meson.project_source_root() / '.git')
+  commit_command = [git.full_path(), 'describe', '--always', '--dirty', '--abbrev=12', '--exclude=*']
+endif
+commit_source = vcs_tag(command: commit_command, input: 'commit.c.in', output: 'commit.c', fallback: '')
 
 # Small enough for the programs that weft-bench starts to use as well.
 support_deps = [jansson_dep, hwloc_dep, threads_dep, m_dep]
@@ -28,15 +61,43 @@ bench_support_dep = declare_dependency(
       'support/table.c',
       'support/units.c',
     ),
-    c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format(libexec_from_bin),
-    dependencies: support_deps,
+    dependencies: support_deps + weft_quota_dep,
   ),
 )
 
 # Each folder below adds to these. Sources become part of weft-bench. A test suite is a list of
 # Criterion files, linked with all of weft-bench but its main. Programs are those that weft-bench
 # starts; they are installed in bench_libexec.
-bench_sources = files('parts.c')
+bench_sources = files(
+  'analysis/answer.c',
+  'analysis/compare.c',
+  'analysis/csv.c',
+  'analysis/curves.c',
+  'analysis/model.c',
+  'analysis/ratios.c',
+  'analysis/report.c',
+  'analysis/sweep.c',
+  'analysis/tables.c',
+  'analysis/warnings.c',
+  'cli/commands.c',
+  'cli/compare.c',
+  'cli/options.c',
+  'cli/values.c',
+  'measure/choice.c',
+  'measure/counters.c',
+  'measure/machine.c',
+  'measure/plan.c',
+  'measure/progress.c',
+  'measure/runner.c',
+  'measure/session.c',
+  'measure/shapes.c',
+  'measure/sweep.c',
+  'measure/trial.c',
+  'parts.c',
+  'results/folder.c',
+  'results/results.c',
+  'results/states.c',
+)
 bench_deps = [bench_support_dep]
 bench_c_args = []
 bench_tests = {}
@@ -51,10 +112,26 @@ endforeach
 bench_dep = declare_dependency(
   compile_args: bench_c_args,
   dependencies: bench_deps,
-  link_with: static_library('bench', bench_sources, c_args: bench_c_args, dependencies: bench_deps),
+  link_with: static_library(
+    'bench',
+    bench_sources,
+    commit_source,
+    c_args: bench_c_args,
+    dependencies: bench_deps,
+  ),
+)
+weft_bench = executable(
+  'weft-bench',
+  'main.c',
+  dependencies: bench_dep,
+  install: true,
+  install_rpath: '$ORIGIN' / prefix_from_bin / get_option('libdir'),
 )
 
 if build_tests
+  if fs.exists('tests/meson.build')
+    subdir('tests')
+  endif
   foreach suite, sources : bench_tests
     tests = executable('test-' + suite, sources, dependencies: [bench_dep, criterion_dep])
     test(suite, tests, suite: 'bench', depends: bench_programs, timeout: 300)

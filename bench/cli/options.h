@@ -31,6 +31,7 @@ enum {
     OPTION_ONLY = 1 << 5,     /* --only */
     OPTION_COMPARE = 1 << 6,  /* --out --overwrite --fail-above */
     OPTION_JSON = 1 << 7,     /* --json */
+    OPTION_GRAIN = 1 << 8,    /* --grain alone */
     OPTION_MEASURE = OPTION_SESSION | OPTION_CPUS | OPTION_REPORT
 };
 
@@ -54,6 +55,8 @@ typedef struct options {
     double add_cost_ns;
     double sample_ns;
     int busy;
+    bool twice;
+    bool everything; /* not an option: the defaults are all executors and all scenarios */
 
     /* Shapes: the first value of each list is the base, and each further one a variant. */
     number_list widths; /* a count, or if negative, that multiple of the default */
@@ -65,8 +68,16 @@ typedef struct options {
     bool has_fail_above;
     double fail_above; /* 0.1 for 10% */
 
-    /* As typed, but with paths cut to their last name, which keeps user names out of results. */
+    /* The options as typed, without paths, which often hold a user's or a host's name. */
     name_list public_words;
+    bool shapes_plan; /* some option says what to measure, not just where and whether to resume */
 } options;
+
+struct command;
+
+/* Adds `words`, of which the first is the command, to `o`. Ends the program after --help, and with
+ * status 2 on bad usage. What it allocates lasts as long as the program. */
+void options_parse(options *o, const struct command *c, int count, char **words);
+void options_print_help(const struct command *c);
 
 #endif

@@ -23,6 +23,9 @@ const json_t *session_find(const session *s, const char *key);
 /* Adds `kind` and `key`, appends the sample to samples.jsonl and takes it over. */
 void session_record(session *s, const char *key, json_t *sample);
 
+/* All samples so far, those of the run that is being resumed too. Its states are not kept up. */
+results *session_results(session *s);
+
 /* Runs the child between conditions_begin and conditions_end on its CPUs, and returns its
  * answer, an object, for the caller to complete and record. If it fails, calls session_fail. */
 json_t *session_sample(session *s, const child *c, const char *what);

@@ -13,6 +13,7 @@ typedef enum field_type {
     FIELD_POSITIVE, /* a number above zero */
     FIELD_INDEX,    /* a whole number, from zero */
     FIELD_COUNT,    /* a whole number, from one */
+    FIELD_ANY,
     FIELD_OBJECT,
     FIELD_ARRAY
 } field_type;
@@ -36,12 +37,16 @@ typedef struct results {
     latency_state *states; /* at least one, the commonest first */
     int state_count;
     size_t intact_bytes; /* of samples.jsonl, without a torn last line */
+    bool line_is_open;   /* those bytes do not end with a line end */
     size_t torn_line;    /* its number, or 0 */
 } results;
 
 /* Ends with status 2, naming file and line, if the folder is damaged or of a newer format. */
 void results_load(results *r, const char *folder);
 void results_free(results *r);
+
+/* The same, returning the message, which the caller frees, or NULL. Free `r` in either case. */
+char *results_read(results *r, const char *folder);
 
 /* The array of the samples of one kind, or NULL, which Jansson treats as an empty array. */
 const json_t *results_samples(const results *r, const char *kind);
@@ -50,5 +55,17 @@ const json_t *results_samples(const results *r, const char *kind);
  * with no latency, such as one on a single core, belongs to state 0. */
 enum { SET_ASIDE = -1 };
 int results_state(const results *r, const json_t *sample);
+
+/* Why a sample is set aside: "latency_changed", "steal" or "throttled". NULL if it is not. */
+const char *sample_disturbance(const json_t *sample);
+
+/* Whether two latencies are close enough to be one state. */
+bool latencies_alike(double a_ns, double b_ns);
+
+/* Files the sample under its kind, and takes it over. */
+void results_add(results *r, json_t *sample);
+
+/* Sets r->states from r->samples. */
+void results_find_states(results *r);
 
 #endif

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_ANSWER_BYTES = 64 << 20, CANNOT_START = 127 };
+enum { MAX_ANSWER_BYTES = 64 << 20 };
 
 /* The request and the answer are files in memory. Neither side can then block on a full pipe,
  * and the harness does not wake, on a measured core, while the child writes. */
@@ -28,10 +28,12 @@ static channels open_channels(const char *input)
     channels io = {.request = memfd_create("request", MFD_CLOEXEC),
                    .answer = memfd_create("answer", MFD_CLOEXEC | MFD_ALLOW_SEALING)};
     if (io.request < 0 || io.answer < 0 || pipe2(io.lifeline, O_CLOEXEC) != 0 ||
-        (input && dprintf(io.request, "%s", input) < 0) || lseek(io.request, 0, SEEK_SET) != 0 ||
-        ftruncate(io.answer, MAX_ANSWER_BYTES) != 0 ||
-        fcntl(io.answer, F_ADD_SEALS, F_SEAL_GROW) != 0)
+        (input && dprintf(io.request, "%s", input) < 0) || lseek(io.request, 0, SEEK_SET) != 0)
         fail(STATUS_FAILED, "cannot talk to a child process: %s", strerror(errno));
+    /* A child that prints without end must not fill the memory. If the size is refused, a limit
+     * on file sizes already sees to that. */
+    if (ftruncate(io.answer, MAX_ANSWER_BYTES) == 0)
+        fcntl(io.answer, F_ADD_SEALS, F_SEAL_GROW);
     return io;
 }
 
@@ -53,7 +55,7 @@ __attribute__((noreturn)) static void be_child(const child *c, const channels *i
     if (!tie_to_harness(harness, io->lifeline) || dup2(io->request, STDIN_FILENO) < 0 ||
         (c->cpu_count > 0 && !cores_bind(c->cpus, c->cpu_count))) {
         complain("cannot set up a child process: %s", strerror(errno));
-        _exit(CANNOT_START);
+        _exit(CHILD_CANNOT_START);
     }
     if (c->function) {
         json_t *answer = c->function(c->arg);
@@ -63,7 +65,35 @@ __attribute__((noreturn)) static void be_child(const child *c, const channels *i
     if (dup2(io->answer, STDOUT_FILENO) >= 0)
         execvp(c->argv[0], (char *const *)c->argv);
     complain("cannot start %s: %s", c->argv[0], strerror(errno));
-    _exit(CANNOT_START);
+    _exit(CHILD_CANNOT_START);
+}
+
+static pid_t start_process(void)
+{
+    pid_t pid = fork();
+    if (pid < 0)
+        fail(STATUS_FAILED, "cannot start a child process: %s", strerror(errno));
+    return pid;
+}
+
+static pid_t start_spinner(const child *c, pid_t harness)
+{
+    pid_t pid = start_process();
+    if (pid > 0)
+        return pid;
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != harness)
+        _exit(CHILD_CANNOT_START);
+    cores_bind(c->cpus, c->cpu_count);
+    for (;;) {
+    }
+}
+
+static int stop_process(pid_t pid)
+{
+    int status = 0;
+    kill(pid, SIGKILL);
+    waitpid(pid, &status, 0);
+    return status;
 }
 
 /* Waits for the child's end without reaping it, so that its group's id cannot be reused yet. */
@@ -95,14 +125,15 @@ static char *read_output(int file)
 char *child_output(const child *c, char **problem)
 {
     *problem = NULL;
-    channels io = open_channels(c->input);
     cores_topology();         /* loaded once here, not in every child */
     signal(SIGCHLD, SIG_DFL); /* if it came in ignored, no status could be collected */
     fflush(NULL);
     pid_t harness = getpid();
-    pid_t pid = fork();
-    if (pid < 0)
-        fail(STATUS_FAILED, "cannot start a child process: %s", strerror(errno));
+    pid_t *spinners = allocate((size_t)c->busy, sizeof *spinners);
+    for (int i = 0; i < c->busy; i++)
+        spinners[i] = start_spinner(c, harness);
+    channels io = open_channels(c->input);
+    pid_t pid = start_process();
     if (pid == 0)
         be_child(c, &io, harness);
 
@@ -113,11 +144,14 @@ char *child_output(const child *c, char **problem)
     pthread_sigmask(SIG_BLOCK, &child_signal, &before);
     bool ended = ends_in_time(pid, c->limit_s, &child_signal);
     kill(-pid, SIGKILL);
-    kill(pid, SIGKILL);
-    int status = 0;
-    waitpid(pid, &status, 0);
+    int status = stop_process(pid);
+    for (int i = 0; i < c->busy; i++)
+        stop_process(spinners[i]);
+    free(spinners);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 
+    if (c->exit_status)
+        *c->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     if (!ended)
         *problem = format_text("hung, and was stopped after %.3g s", c->limit_s);
     else if (WIFSIGNALED(status))

@@ -5,6 +5,8 @@
 
 #include <jansson.h>
 
+#define CHILD_CANNOT_START 127
+
 typedef struct child {
     /* Either a program, found on PATH, that reads `input` (optional) on its standard input and
      * prints its answer... */
@@ -18,6 +20,8 @@ typedef struct child {
     const int *cpus;
     int cpu_count;
     double limit_s;
+    int busy;         /* so many processes spin on the same CPUs meanwhile */
+    int *exit_status; /* if not NULL, gets it, or -1 after a signal */
 } child;
 
 /* The answer, or NULL with the cause in `*problem`, which the caller frees: "hung, and was

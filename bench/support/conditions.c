@@ -10,8 +10,6 @@
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <unistd.h>
 
 /* The time depends on where a line's home is, so each batch uses another line. */
 enum { BATCHES = 15, TRIPS = 40, SPINS_PER_CLOCK_READ = 1 << 16 };
@@ -77,19 +75,6 @@ double conditions_latency(int cpu, int other_cpu)
     return round(latency * 10) / 10;
 }
 
-/* Time that the hypervisor kept from these CPUs, which the kernel counts in clock ticks. */
-static double steal_ns(const int *cpus, int count)
-{
-    enum { STEAL_COLUMN = 7 };
-    double ticks = 0;
-    for (int i = 0; i < count; i++) {
-        char prefix[32];
-        snprintf(prefix, sizeof prefix, "cpu%d ", cpus[i]);
-        ticks += system_number("/proc/stat", prefix, STEAL_COLUMN);
-    }
-    return ticks * 1e9 / (double)sysconf(_SC_CLK_TCK);
-}
-
 static double first_pair_latency(const int *cpus, int count)
 {
     return count > 1 ? conditions_latency(cpus[0], cpus[1]) : NAN;
@@ -98,8 +83,8 @@ static double first_pair_latency(const int *cpus, int count)
 conditions conditions_begin(const int *cpus, int cpu_count)
 {
     conditions now = {.cpus = cpus, .cpu_count = cpu_count};
-    now.steal_ns = steal_ns(cpus, cpu_count);
-    now.throttled_ns = cgroup_throttled_ns();
+    now.steal_ns = system_cpu_ns(cpus, cpu_count, CPU_STEAL);
+    now.throttled_ns = cgroup_throttled_ns(THIS_PROCESS);
     now.latency_ns = first_pair_latency(cpus, cpu_count);
     now.began_s = system_seconds();
     return now;
@@ -115,6 +100,7 @@ void conditions_end(const conditions *before, json_t *sample)
     field_set_number(sample, "latency_after_ns", after);
     field_set_number(sample, "elapsed_ns", elapsed_ns);
     field_set_number(sample, "steal_ns",
-                     steal_ns(before->cpus, before->cpu_count) - before->steal_ns);
-    field_set_number(sample, "throttled_ns", cgroup_throttled_ns() - before->throttled_ns);
+                     system_cpu_ns(before->cpus, before->cpu_count, CPU_STEAL) - before->steal_ns);
+    field_set_number(sample, "throttled_ns",
+                     cgroup_throttled_ns(THIS_PROCESS) - before->throttled_ns);
 }

@@ -101,7 +101,7 @@ void cores_select(cores *out, const int *asked, size_t asked_count)
     if (asked_count > 0)
         take_asked(out, asked, asked_count);
     else
-        cores_choose(out, cores_topology(), cores_allowed(), cgroup_cpu_quota());
+        cores_choose(out, cores_topology(), cores_allowed(), cgroup_cpu_quota(THIS_PROCESS));
 
     for (int i = 0; i < out->count; i++)
         if (!cores_bind(&out->cpus[i], 1))

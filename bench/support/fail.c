@@ -1,12 +1,29 @@
 #include "support/fail.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+static bool status_line_shown;
+
+void show_status_line(const char *text, int columns)
+{
+    fprintf(stderr, "\r%.*s\033[K", columns, text);
+    status_line_shown = true;
+}
+
+void clear_status_line(void)
+{
+    if (status_line_shown)
+        fputs("\r\033[K", stderr);
+    status_line_shown = false;
+}
 
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format, va_list values)
 {
     fflush(stdout);
+    clear_status_line();
     fputs("weft-bench: ", stderr);
     vfprintf(stderr, format, values);
     fputc('\n', stderr);

@@ -17,6 +17,10 @@ typedef enum exit_status {
 __attribute__((noreturn)) void fail(exit_status status, const char *format, ...) PRINTF_LIKE(2);
 void complain(const char *format, ...) PRINTF_LIKE(1);
 
+/* A line on a terminal's standard error that the next such line, or message, replaces. */
+void show_status_line(const char *text, int columns);
+void clear_status_line(void);
+
 /* These end the program when memory runs out. The caller frees the result. */
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size); /* zeroed */
 __attribute__((returns_nonnull)) char *format_text(const char *format, ...) PRINTF_LIKE(1);

@@ -1,6 +1,9 @@
 #include "support/fields.h"
 
+#include "support/fail.h"
+
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static double number_or_nan(const json_t *value)
@@ -59,4 +62,46 @@ json_t *field_array(json_t *object, const char *key)
     if (!json_is_array(json_object_get(object, key)))
         json_object_set_new(object, key, json_array());
     return json_object_get(object, key);
+}
+
+double *field_column(const json_t *objects, const char *key)
+{
+    double *column = allocate(json_array_size(objects), sizeof *column);
+    for (size_t i = 0; i < json_array_size(objects); i++)
+        column[i] = field_number(json_array_get(objects, i), key);
+    return column;
+}
+
+double field_median(const json_t *objects, const char *key)
+{
+    double *column = field_column(objects, key);
+    double median = stats_median(column, json_array_size(objects));
+    free(column);
+    return median;
+}
+
+void field_copy(json_t *to, const json_t *from, const char *const *keys)
+{
+    for (; *keys; keys++) {
+        json_t *value = json_object_get(from, *keys);
+        json_object_set(to, *keys, value ? value : json_null());
+    }
+}
+
+void field_flatten(json_t *flat, const char *path, const json_t *tree)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)tree, key, value) {
+        char *longer = format_text("%s%s%s", path, *path ? "." : "", key);
+        field_flatten(flat, longer, value);
+        free(longer);
+    }
+    if (json_is_string(tree)) {
+        json_object_set(flat, path, (json_t *)tree);
+    } else if (tree && !json_is_object(tree) && !json_is_null(tree)) {
+        char *text = json_dumps(tree, JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_REAL_PRECISION(9));
+        json_object_set_new(flat, path, json_string(text));
+        free(text);
+    }
 }

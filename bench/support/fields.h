@@ -23,4 +23,14 @@ void field_set_estimate(json_t *object, const char *key, const char *interval_ke
 /* The array under `key`, made if there is none. The object owns it. */
 json_t *field_array(json_t *object, const char *key);
 
+/* The array's numbers under `key`, one for each object in it. The caller frees them. */
+double *field_column(const json_t *objects, const char *key);
+double field_median(const json_t *objects, const char *key);
+
+/* Copies these members (up to NULL), as null where `from` lacks one. */
+void field_copy(json_t *to, const json_t *from, const char *const *keys);
+
+/* Adds each value under `tree` that is no object to `flat`, as text, by its path: "cpu.model". */
+void field_flatten(json_t *flat, const char *path, const json_t *tree);
+
 #endif

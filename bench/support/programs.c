@@ -1,5 +1,6 @@
 #include "support/programs.h"
 
+#include "build_info.h"
 #include "support/fail.h"
 
 #include <stdlib.h>

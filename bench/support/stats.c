@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const uint64_t BOOTSTRAP_SEED = 1;
 
@@ -38,6 +39,11 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+void stats_sort(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+}
+
 double stats_quantile(const double *values, size_t count, double fraction)
 {
     double *sorted = allocate(count, sizeof *sorted);
@@ -48,7 +54,7 @@ double stats_quantile(const double *values, size_t count, double fraction)
 
     double quantile = NAN;
     if (known > 0) {
-        qsort(sorted, known, sizeof *sorted, ascending);
+        stats_sort(sorted, known);
         double rank = fraction * (double)(known - 1);
         double below = sorted[(size_t)floor(rank)];
         double above = sorted[(size_t)ceil(rank)];
@@ -97,81 +103,89 @@ estimate stats_bootstrap(size_t units, statistic_fn *statistic, void *context)
     return result;
 }
 
-static double median_of_picks(const size_t *picks, size_t count, void *values)
+typedef struct ranked {
+    double value; /* first, so that `ascending` sorts these too */
+    size_t index;
+} ranked;
+
+/* Sorts once, and then finds each median by counting how often each value was drawn. */
+void stats_resampled_medians(const double *values, size_t count, uint64_t seed, double *medians)
 {
-    double *picked = allocate(count, sizeof *picked);
+    ranked *sorted = allocate(count, sizeof *sorted);
+    size_t *draws = allocate(count, sizeof *draws);
     for (size_t i = 0; i < count; i++)
-        picked[i] = ((const double *)values)[picks[i]];
-    double median = stats_median(picked, count);
-    free(picked);
-    return median;
+        sorted[i] = (ranked){values[i], i};
+    qsort(sorted, count, sizeof *sorted, ascending);
+
+    for (size_t r = 0; r < STATS_RESAMPLES; r++) {
+        memset(draws, 0, count * sizeof *draws);
+        for (size_t i = 0; i < count; i++)
+            draws[random_below(&seed, count)]++;
+        double lower = NAN;
+        double upper = NAN;
+        for (size_t i = 0, passed = 0; i < count && passed <= count / 2; i++) {
+            if (passed <= (count - 1) / 2)
+                lower = sorted[i].value;
+            upper = sorted[i].value;
+            passed += draws[sorted[i].index];
+        }
+        medians[r] = (lower + upper) / 2;
+    }
+    free(sorted);
+    free(draws);
 }
 
-estimate stats_median_estimate(const double *values, size_t count)
+/* A median and its resamples. With under two values those are NAN, and so is any interval. */
+typedef struct resampled_median {
+    double value;
+    double resamples[STATS_RESAMPLES];
+} resampled_median;
+
+/* Uses the values[i] for which neither it nor partners[i] is NAN. */
+static void resample(resampled_median *out, const double *values, const double *partners,
+                     size_t count, uint64_t seed)
 {
     double *known = allocate(count, sizeof *known);
     size_t used = 0;
     for (size_t i = 0; i < count; i++)
-        if (!isnan(values[i]))
+        if (!isnan(values[i]) && !isnan(partners[i]))
             known[used++] = values[i];
-    estimate median = stats_bootstrap(used, median_of_picks, known);
+    out->value = stats_median(known, used);
+    stats_resampled_medians(known, used > 1 ? used : 0, seed, out->resamples);
     free(known);
-    return median;
 }
 
-static double positive_ratio(double a, double b)
+estimate stats_median_estimate(const double *values, size_t count)
 {
-    return b > 0 ? a / b : NAN;
+    resampled_median median;
+    resample(&median, values, values, count, BOOTSTRAP_SEED);
+    return stats_interval(median.value, median.resamples, STATS_RESAMPLES);
 }
 
-typedef struct pairs {
-    double *a, *b;
-} pairs;
-
-static double ratio_of_picks(const size_t *picks, size_t count, void *context)
+estimate stats_ratio_interval(double a, const double *a_resampled, double b,
+                              const double *b_resampled)
 {
-    const pairs *both = context;
-    return positive_ratio(median_of_picks(picks, count, both->a),
-                          median_of_picks(picks, count, both->b));
+    /* Where the divisor sinks to zero or below, the ratio has no upper bound. */
+    double ratios[STATS_RESAMPLES];
+    for (size_t r = 0; r < STATS_RESAMPLES; r++)
+        ratios[r] = b_resampled[r] <= 0 ? INFINITY : a_resampled[r] / b_resampled[r];
+    return stats_interval(b > 0 ? a / b : NAN, ratios, STATS_RESAMPLES);
 }
 
 estimate stats_paired_ratio(const double *a, const double *b, size_t count)
 {
-    pairs both = {allocate(count, sizeof *a), allocate(count, sizeof *b)};
-    size_t used = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (isnan(a[i]) || isnan(b[i]))
-            continue;
-        both.a[used] = a[i];
-        both.b[used++] = b[i];
-    }
-    estimate ratio = stats_bootstrap(used, ratio_of_picks, &both);
-    free(both.a);
-    free(both.b);
-    return ratio;
-}
-
-static double resampled_median(uint64_t *random, const double *values, size_t count)
-{
-    double *picked = allocate(count, sizeof *picked);
-    for (size_t i = 0; i < count; i++)
-        picked[i] = values[random_below(random, count)];
-    double median = stats_median(picked, count);
-    free(picked);
-    return median;
+    resampled_median above;
+    resampled_median below;
+    resample(&above, a, b, count, BOOTSTRAP_SEED);
+    resample(&below, b, a, count, BOOTSTRAP_SEED);
+    return stats_ratio_interval(above.value, above.resamples, below.value, below.resamples);
 }
 
 estimate stats_ratio(const double *a, size_t a_count, const double *b, size_t b_count)
 {
-    double ratio = positive_ratio(stats_median(a, a_count), stats_median(b, b_count));
-    if (a_count < 2 || b_count < 2)
-        return (estimate){ratio, NAN, NAN};
-
-    double resampled[STATS_RESAMPLES];
-    uint64_t random = BOOTSTRAP_SEED;
-    for (size_t r = 0; r < STATS_RESAMPLES; r++) {
-        double above = resampled_median(&random, a, a_count);
-        resampled[r] = positive_ratio(above, resampled_median(&random, b, b_count));
-    }
-    return stats_interval(ratio, resampled, STATS_RESAMPLES);
+    resampled_median above;
+    resampled_median below;
+    resample(&above, a, a, a_count, BOOTSTRAP_SEED);
+    resample(&below, b, b, b_count, BOOTSTRAP_SEED + 1);
+    return stats_ratio_interval(above.value, above.resamples, below.value, below.resamples);
 }

@@ -19,6 +19,8 @@ size_t random_below(uint64_t *state, size_t bound);
 /* Fills `order` with a random permutation of 0 to count - 1. */
 void random_order(uint64_t *state, size_t *order, size_t count);
 
+void stats_sort(double *values, size_t count);
+
 /* These leave `values` as it is, skip NANs, and give NAN if nothing is left. */
 double stats_quantile(const double *values, size_t count, double fraction);
 double stats_median(const double *values, size_t count);
@@ -38,8 +40,16 @@ estimate stats_ratio(const double *a, size_t a_count, const double *b, size_t b_
 typedef double statistic_fn(const size_t *units, size_t count, void *context);
 estimate stats_bootstrap(size_t units, statistic_fn *statistic, void *context);
 
+/* The medians of STATS_RESAMPLES resamples of `values`, which hold no NAN. The same seed and count
+ * draw the same indices, which is how two series are resampled in pairs. */
+void stats_resampled_medians(const double *values, size_t count, uint64_t seed, double *medians);
+
 /* `value` with the central 95% of `resampled`. There is no interval if more than one resample
  * in twenty is NAN, since the rest would understate the doubt. */
 estimate stats_interval(double value, const double *resampled, size_t count);
+
+/* a / b, from STATS_RESAMPLES resamples of each. */
+estimate stats_ratio_interval(double a, const double *a_resampled, double b,
+                              const double *b_resampled);
 
 #endif

@@ -2,6 +2,10 @@
 #ifndef BENCH_SUPPORT_SYSTEM_H
 #define BENCH_SUPPORT_SYSTEM_H
 
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
 /* Seconds on the monotonic clock. */
 double system_seconds(void);
 
@@ -11,5 +15,16 @@ char *system_line(const char *path, const char *prefix);
 
 /* The number there, after skipping `skip` others. NAN if there is none. */
 double system_number(const char *path, const char *prefix, int skip);
+
+/* A column of the CPUs' lines in /proc/stat, summed, in nanoseconds. It moves in clock ticks. */
+typedef enum cpu_time { CPU_IDLE = 3, CPU_IO_WAIT = 4, CPU_STEAL = 7 } cpu_time;
+double system_cpu_ns(const int *cpus, int count, cpu_time which);
+
+/* Mixes a file's bytes into `*hash`, to tell files apart; it is no defence against forgery.
+ * False, with errno set, unless it is a regular file that can be read. */
+bool system_hash_file(const char *path, uint64_t *hash);
+
+/* Opens a regular file for reading, and never waits as a pipe would. NULL, with errno set. */
+FILE *system_open_regular(const char *path);
 
 #endif

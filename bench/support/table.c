@@ -25,21 +25,34 @@ static int width_of(const char *cell, size_t bytes)
     return width;
 }
 
+/* Text from a file must not steer the terminal. */
+static void print_cell(const char *cell, size_t bytes, FILE *out)
+{
+    for (size_t i = 0; i < bytes; i++)
+        fputc((unsigned char)cell[i] < ' ' ? '?' : cell[i], out);
+}
+
 /* Widens `widths` to fit the row, and prints it if there is somewhere to. A row's last cell
  * widens nothing, so a long remark there does not push the other rows apart. */
 static void lay_out(const char *row, int *widths, FILE *out)
 {
-    for (size_t column = 0; column < MAX_COLUMNS && strchr(row, '\t'); column++) {
+    int gap = 0; /* blanks are owed until there is text to follow them */
+    for (size_t column = 0; column < MAX_COLUMNS && *row; column++) {
         size_t bytes = strcspn(row, "\t");
         int width = width_of(row, bytes);
-        if (width > widths[column])
+        if (row[bytes] && width > widths[column])
             widths[column] = width;
-        if (out)
-            fprintf(out, "  %.*s%*s", (int)bytes, row, widths[column] - width, "");
-        row += bytes + 1;
+        gap += 2;
+        if (out && bytes > 0) {
+            fprintf(out, "%*s", gap, "");
+            print_cell(row, bytes, out);
+            gap = 0;
+        }
+        gap += widths[column] - width;
+        row += bytes + (row[bytes] != '\0');
     }
     if (out)
-        fprintf(out, "%s%s\n", *row ? "  " : "", row);
+        fputc('\n', out);
 }
 
 void table_print(table *t, FILE *out)
@@ -47,8 +60,10 @@ void table_print(table *t, FILE *out)
     int widths[MAX_COLUMNS] = {0};
     size_t i;
     json_t *row;
-    json_array_foreach(t->rows, i, row) lay_out(json_string_value(row), widths, NULL);
-    json_array_foreach(t->rows, i, row) lay_out(json_string_value(row), widths, out);
+    json_array_foreach (t->rows, i, row)
+        lay_out(json_string_value(row), widths, NULL);
+    json_array_foreach (t->rows, i, row)
+        lay_out(json_string_value(row), widths, out);
     json_decref(t->rows);
     t->rows = NULL;
 }

@@ -60,3 +60,11 @@ shown show_estimate(estimate value, shown (*show)(double))
                  show(value.low).text, show(value.high).text);
     return result;
 }
+
+shown show_exact(double value)
+{
+    shown result = {"-"};
+    if (isfinite(value))
+        snprintf(result.text, sizeof result.text, "%.12g", value);
+    return result;
+}

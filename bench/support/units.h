@@ -10,6 +10,7 @@ typedef struct shown {
 } shown;
 
 shown show_number(double value);                            /* 0.456, 12.3, 1230 */
+shown show_exact(double value);                             /* 4096: all digits */
 shown show_duration(double ns);                             /* 45.6 ns, 1.23 µs */
 shown show_bytes(double bytes);                             /* 16 KiB */
 shown show_percent(double share);                           /* 91.2% */

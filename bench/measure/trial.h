@@ -1,0 +1,34 @@
+/* One executor on one cell: its length, from a pilot run, and its samples. */
+#ifndef BENCH_MEASURE_TRIAL_H
+#define BENCH_MEASURE_TRIAL_H
+
+#include "measure/plan.h"
+#include "measure/session.h"
+#include "sample.h"
+
+typedef struct trial {
+    const cell *cell;
+    const entrant *entrant;
+    uint64_t length;   /* 0 until it is chosen */
+    double segment_ns; /* P T / N when it was last run; 0 before */
+    struct outcome expected;
+    uint64_t expected_length; /* the length that `expected` is for */
+    bool given_up;
+} trial;
+
+/* All of these end the program on a wrong result. If the child fails they report that, give the
+ * trial up, and return false, NAN or NULL. */
+
+/* Chooses the length at which a sample lasts `sample_ns`. `overhead_ns` is a guess at c. */
+bool trial_pilot(session *s, trial *t, double sample_ns, double overhead_ns);
+
+/* The serial time of one segment, from a run of about `sample_ns` with the trial's own kernel. */
+double trial_serial(session *s, trial *t, double sample_ns);
+
+/* A sample, complete but for its round, block and serial time. `events` may be NULL. */
+json_t *trial_sample(session *s, trial *t, const char *events);
+
+/* "fibers on tree, 2 workers, g = 1 µs". The caller frees it. */
+char *trial_name(const trial *t);
+
+#endif
