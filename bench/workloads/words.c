@@ -286,8 +286,8 @@ static void say_control(json_t *sentences, const json_t *workload, const json_t 
     say_duel(sentences, workload, compare(fibers, control), "the control");
     if (beside(fibers, best))
         say(sentences,
-            "With %.0f samples a block, a frame takes %s from read to emit in the control, which "
-            "works in batches, and %s on fibers.",
+            "With %.0f samples a block, a frame takes %s from read to emit in the control, and "
+            "%s on fibers.",
             number(best, "size"), show_duration(number(best, "frame_latency_ns")).text,
             show_duration(number(beside(fibers, best), "frame_latency_ns")).text);
 }

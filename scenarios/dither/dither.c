@@ -20,8 +20,8 @@ enum {
     GENERATED_WIDTH = 8192,
     GENERATED_HEIGHT = 128,
     /* A sweep's share for each core, whichever is less. */
-    SWEEP_PIXELS = 1 << 21,
-    SWEEP_PIECES = 1 << 14,
+    SWEEP_PIXELS = 1 << 22,
+    SWEEP_PIECES = 1 << 17,
     SWEEP_MIN_ROWS = 16
 };
 

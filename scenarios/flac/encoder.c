@@ -19,11 +19,11 @@ static unsigned block_for(double grain_ns)
     return (unsigned)clamp(block, FLAC_MIN_BLOCK, FLAC_MAX_BLOCK);
 }
 
-/* Some milliseconds of work for each core, and frames enough to keep fill and drain small, but
+/* Up to about 15 ms of work for each core, and frames enough to keep fill and drain small, but
  * not so many that an executor with slow hand-offs takes seconds. */
 static uint64_t sweep_frames(const struct encoder *encoder)
 {
-    return sweep_length(encoder->params, clamp((1 << 19) / encoder->block, 16, 512));
+    return sweep_length(encoder->params, clamp((1 << 20) / encoder->block, 24, 2048));
 }
 
 /* ---- Setting up ---------------------------------------------------------- */
@@ -78,14 +78,14 @@ static void write_header(struct encoder *encoder, const struct stream_info *info
     write_bytes(encoder, header, sizeof header);
 }
 
-static bool set_up(struct encoder *encoder, size_t frames_per_width, struct failure *failure)
+static bool set_up(struct encoder *encoder, struct failure *failure)
 {
     const struct graph_params *params = encoder->params;
     encoder->block = block_for(params->grain_ns);
     if (!open_input(encoder, failure))
         return false;
     encoder->format = encoder->reader.audio.format;
-    if (!make_slots(encoder, frames_per_width * params->shape.width * params->cores, failure))
+    if (!make_slots(encoder, params->shape.width * params->cores, failure))
         return false;
     if (params->output && !output_open(&encoder->writer.output, params, failure))
         return false;
@@ -96,14 +96,13 @@ static bool set_up(struct encoder *encoder, size_t frames_per_width, struct fail
     return true;
 }
 
-struct encoder *encoder_create(const struct graph_params *params, size_t frames_per_width,
-                               struct failure *failure)
+void *encoder_create(const struct graph_params *params, struct failure *failure)
 {
     struct encoder *encoder = graph_alloc(1, sizeof *encoder, failure);
     if (!encoder)
         return NULL;
     encoder->params = params;
-    if (set_up(encoder, frames_per_width, failure))
+    if (set_up(encoder, failure))
         return encoder;
     encoder_destroy(encoder);
     return NULL;

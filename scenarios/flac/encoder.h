@@ -39,6 +39,9 @@ struct slot {
         struct slot *slot;
         unsigned index;
     } branches[FLAC_MAX_CHANNELS];
+
+    /* In the control: one more than the index of the last frame that was coded here. */
+    uint64_t coded;
 };
 
 struct encoder {
@@ -74,10 +77,8 @@ struct encoder {
     double work_ns, span_ns;
 };
 
-/* The hooks of a scenario. `frames_per_width` times the shape's width are in flight on each core.
- */
-struct encoder *encoder_create(const struct graph_params *params, size_t frames_per_width,
-                               struct failure *failure);
+/* The hooks of a scenario. The shape's width is the number of slots for each core. */
+void *encoder_create(const struct graph_params *params, struct failure *failure);
 void encoder_run_serial(void *graph);
 bool encoder_finish(struct encoder *encoder, struct outcome *outcome, struct failure *failure);
 void encoder_destroy(void *graph);

@@ -230,11 +230,6 @@ static void start_flow(void *graph, const struct flow_ops *ops)
 
 /* ---- The scenario -------------------------------------------------------- */
 
-static void *create(const struct graph_params *params, struct failure *failure)
-{
-    return encoder_create(params, 1, failure);
-}
-
 static bool finish(void *graph, struct outcome *outcome, struct failure *failure)
 {
     struct encoder *encoder = graph;
@@ -251,7 +246,7 @@ const struct scenario flac_scenario = {
     .workload = true,
     .min_grain_ns = FLAC_MIN_GRAIN_NS,
     .max_grain_ns = FLAC_MAX_GRAIN_NS,
-    .create = create,
+    .create = encoder_create,
     .run_serial = encoder_run_serial,
     .run_waiting = run_waiting,
     .start_flow = start_flow,

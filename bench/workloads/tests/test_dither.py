@@ -190,12 +190,12 @@ def test_bad_usage_names_its_cause(bench, words, cause):
 
 @pytest.mark.parametrize("options", [[], ["--input", "in"]])
 def test_a_sweep_reports_each_piece(bench, options):
-    (bench.folder / "in").write_bytes(png(speckle(2100, 1010), interlaced=bool(options)))
+    (bench.folder / "in").write_bytes(png(speckle(2100, 2010), interlaced=bool(options)))
     series, = bench.sweep("dither", "1us", *options)["series"]
     assert [point["size"] for point in series["points"]] == [248]
 
 
 def test_a_sweep_refuses_bad_input_before_it_measures(bench):
-    (bench.folder / "in").write_bytes(png(speckle(2100, 1100))[:-100])
+    (bench.folder / "in").write_bytes(png(speckle(2100, 2100))[:-100])
     assert "truncated" in bench.fail(2, "run", "--scenario", "dither", "--input", "in", "--out",
                                      "new")
