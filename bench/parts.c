@@ -2,11 +2,13 @@
 
 #include "cli/commands.h"
 #include "measure/sweep.h"
+#include "timeline/timeline.h"
 
 /* clang-format off */
 const part *const all_parts[] = {
     &sweep_part,
     &counters_part,
+    &timeline_part,
     NULL,
 };
 

@@ -9,12 +9,13 @@
 #include "measure/sweep.h"
 #include "support/fields.h"
 #include "support/table.h"
+#include "timeline/timeline.h"
 
 #include <stdlib.h>
 
 static int run(const options *o)
 {
-    return session_run(o, (const part *const[]){&sweep_part, &counters_part, NULL});
+    return session_run(o, (const part *const[]){&sweep_part, &counters_part, &timeline_part, NULL});
 }
 
 const command run_command = {.name = "run",

@@ -1,0 +1,147 @@
+/* Picks the round to show by a fixed rule, so that the picture is typical and never the best. */
+#include "timeline/timeline.h"
+
+#include "support/fail.h"
+#include "support/fields.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct span {
+    double start_ns, end_ns, cpu, task;
+} span;
+
+typedef struct pair {
+    const json_t *sides[TIMELINE_SIDES];
+    int state;
+    double ratio; /* of the run times */
+} pair;
+
+static span span_at(const json_t *spans, size_t index)
+{
+    const json_t *numbers = json_array_get(spans, index);
+    return (span){json_number_value(json_array_get(numbers, SPAN_START)),
+                  json_number_value(json_array_get(numbers, SPAN_END)),
+                  json_number_value(json_array_get(numbers, SPAN_CPU)),
+                  json_number_value(json_array_get(numbers, SPAN_TASK))};
+}
+
+static int order(double a, double b)
+{
+    return (a > b) - (a < b);
+}
+
+json_t *timeline_excerpt(const json_t *spans, double from_ns, double window_ns)
+{
+    json_t *excerpt = json_array();
+    from_ns = round(from_ns);
+    for (size_t i = 0; i < json_array_size(spans); i++) {
+        span s = span_at(spans, i);
+        if (s.end_ns > from_ns && s.start_ns < from_ns + window_ns)
+            json_array_append_new(excerpt,
+                                  json_pack("[oooo]", number_or_null(s.start_ns - from_ns),
+                                            number_or_null(s.end_ns - from_ns),
+                                            number_or_null(s.cpu), number_or_null(s.task)));
+    }
+    return excerpt;
+}
+
+static int by_core_and_start(const void *left, const void *right)
+{
+    const span *a = left;
+    const span *b = right;
+    return a->cpu != b->cpu ? order(a->cpu, b->cpu) : order(a->start_ns, b->start_ns);
+}
+
+/* A piece that was preempted spans those that ran meanwhile, and that time counts once. */
+static double working_ns(span *spans, size_t count, double window_ns)
+{
+    qsort(spans, count, sizeof *spans, by_core_and_start);
+    double total_ns = 0;
+    double covered_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && spans[i].cpu != spans[i - 1].cpu)
+            covered_ns = 0;
+        double end_ns = fmin(spans[i].end_ns, window_ns);
+        total_ns += fmax(end_ns - fmax(spans[i].start_ns, covered_ns), 0);
+        covered_ns = fmax(covered_ns, end_ns);
+    }
+    return total_ns;
+}
+
+static json_t *describe_run(const json_t *sample, double window_ns, size_t core_count)
+{
+    const json_t *stored = json_object_get(sample, "spans");
+    size_t count = json_array_size(stored);
+    span *spans = allocate(count, sizeof *spans);
+    json_t *run = json_pack("{ss s[]}", "executor", field_text(sample, "executor"), "spans");
+    double finished = 0;
+    for (size_t i = 0; i < count; i++) {
+        spans[i] = span_at(stored, i);
+        finished += spans[i].end_ns <= window_ns;
+        json_t *named = json_object();
+        field_set_number(named, "start_ns", spans[i].start_ns);
+        field_set_number(named, "end_ns", spans[i].end_ns);
+        field_set_number(named, "cpu", spans[i].cpu);
+        field_set_number(named, "task", spans[i].task);
+        json_array_append_new(field_array(run, "spans"), named);
+    }
+    field_set_number(run, "run_ns", field_number(sample, "run_ns"));
+    field_set_number(run, "finished", finished);
+    field_set_number(run, "work_share",
+                     working_ns(spans, count, window_ns) / (window_ns * (double)core_count));
+    free(spans);
+    return run;
+}
+
+static json_t *describe(const results *r, const pair *chosen)
+{
+    const json_t *first = chosen->sides[0];
+    json_t *timeline = json_object();
+    field_copy(timeline, first,
+               (const char *[]){"scenario", "round", "grain_ns", "window_ns", "cpus", NULL});
+    size_t core_count = json_array_size(json_object_get(first, "cpus"));
+    field_set_number(timeline, "latency_ns",
+                     core_count > 1 ? r->states[chosen->state].latency_ns : NAN);
+    for (int side = 0; side < TIMELINE_SIDES; side++)
+        json_array_append_new(
+            field_array(timeline, "runs"),
+            describe_run(chosen->sides[side], field_number(first, "window_ns"), core_count));
+    return timeline;
+}
+
+/* The two samples of a round follow each other. False unless they can be compared. */
+static bool make_pair(pair *out, const results *r, const json_t *a, const json_t *b)
+{
+    bool swapped = field_is(b, "executor", timeline_executors[0]);
+    *out = (pair){{swapped ? b : a, swapped ? a : b}, results_state(r, a), 0};
+    out->ratio = field_number(out->sides[0], "run_ns") / field_number(out->sides[1], "run_ns");
+    return field_number(a, "round") == field_number(b, "round") && out->state != SET_ASIDE &&
+           out->state == results_state(r, b);
+}
+
+static int by_state_and_ratio(const void *left, const void *right)
+{
+    const pair *a = left;
+    const pair *b = right;
+    return a->state != b->state ? a->state - b->state : order(a->ratio, b->ratio);
+}
+
+void timeline_analyse(const results *r, json_t *summary)
+{
+    const json_t *samples = results_samples(r, timeline_part.name);
+    pair *pairs = allocate(json_array_size(samples), sizeof *pairs);
+    size_t count = 0;
+    for (size_t i = 1; i < json_array_size(samples); i++)
+        count +=
+            make_pair(&pairs[count], r, json_array_get(samples, i - 1), json_array_get(samples, i));
+    qsort(pairs, count, sizeof *pairs, by_state_and_ratio);
+
+    size_t in_first_state = 0;
+    while (in_first_state < count && pairs[in_first_state].state == pairs[0].state)
+        in_first_state++;
+    /* Of two middle rounds, the one that is kinder to threads. */
+    json_object_set_new(summary, "timeline",
+                        count ? describe(r, &pairs[(in_first_state - 1) / 2]) : json_null());
+    free(pairs);
+}
