@@ -1,6 +1,8 @@
 #include "part.h"
 
+#include "claims/claims.h"
 #include "cli/commands.h"
+#include "costs/costs.h"
 #include "measure/sweep.h"
 #include "timeline/timeline.h"
 
@@ -9,11 +11,15 @@ const part *const all_parts[] = {
     &sweep_part,
     &counters_part,
     &timeline_part,
+    &probe_part,
+    &claims_part,
     NULL,
 };
 
 const command *const all_commands[] = {
     &run_command,
+    &costs_command,
+    &claims_command,
     &report_command,
     &compare_command,
     &machine_command,
