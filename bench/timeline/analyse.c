@@ -7,6 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Far more than a recorded window holds or a picture can show. */
+enum { MOST_SPANS = 10000 };
+
 typedef struct span {
     double start_ns, end_ns, cpu, task;
 } span;
@@ -53,44 +56,58 @@ static int by_core_and_start(const void *left, const void *right)
     return a->cpu != b->cpu ? order(a->cpu, b->cpu) : order(a->start_ns, b->start_ns);
 }
 
-/* A piece that was preempted spans those that ran meanwhile, and that time counts once. */
-static double working_ns(span *spans, size_t count, double window_ns)
+/* Adds the part of `work` that lies inside the window, and returns its length. */
+static double add_work(json_t *run, span work, double window_ns)
 {
-    qsort(spans, count, sizeof *spans, by_core_and_start);
-    double total_ns = 0;
-    double covered_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0 && spans[i].cpu != spans[i - 1].cpu)
-            covered_ns = 0;
-        double end_ns = fmin(spans[i].end_ns, window_ns);
-        total_ns += fmax(end_ns - fmax(spans[i].start_ns, covered_ns), 0);
-        covered_ns = fmax(covered_ns, end_ns);
+    work.start_ns = fmax(work.start_ns, 0);
+    work.end_ns = fmin(work.end_ns, window_ns);
+    if (work.end_ns <= work.start_ns)
+        return 0;
+    json_t *named = json_object();
+    field_set_number(named, "start_ns", work.start_ns);
+    field_set_number(named, "end_ns", work.end_ns);
+    field_set_number(named, "cpu", work.cpu);
+    field_set_number(named, "task", work.task);
+    json_array_append_new(field_array(run, "spans"), named);
+    return work.end_ns - work.start_ns;
+}
+
+/* A piece inside which others started on its core was preempted. It counts as work only before
+ * the first of them and after the last, so a core never seems to do two things at once. */
+static double add_piece(json_t *run, const span *piece, const span *end, double window_ns)
+{
+    span head = *piece;
+    span tail = *piece;
+    for (const span *other = piece + 1;
+         other < end && other->cpu == piece->cpu && other->start_ns < piece->end_ns; other++) {
+        head.end_ns = fmin(head.end_ns, other->start_ns);
+        tail.start_ns = fmax(tail.start_ns, other->end_ns);
     }
-    return total_ns;
+    tail.start_ns = fmax(tail.start_ns, head.end_ns);
+    double head_ns = add_work(run, head, window_ns);
+    return head_ns + add_work(run, tail, window_ns);
 }
 
 static json_t *describe_run(const json_t *sample, double window_ns, size_t core_count)
 {
     const json_t *stored = json_object_get(sample, "spans");
-    size_t count = json_array_size(stored);
-    span *spans = allocate(count, sizeof *spans);
+    size_t count = json_array_size(stored) < MOST_SPANS ? json_array_size(stored) : MOST_SPANS;
+    span *pieces = allocate(count, sizeof *pieces);
+    for (size_t i = 0; i < count; i++)
+        pieces[i] = span_at(stored, i);
+    qsort(pieces, count, sizeof *pieces, by_core_and_start);
+
     json_t *run = json_pack("{ss s[]}", "executor", field_text(sample, "executor"), "spans");
     double finished = 0;
-    for (size_t i = 0; i < count; i++) {
-        spans[i] = span_at(stored, i);
-        finished += spans[i].end_ns <= window_ns;
-        json_t *named = json_object();
-        field_set_number(named, "start_ns", spans[i].start_ns);
-        field_set_number(named, "end_ns", spans[i].end_ns);
-        field_set_number(named, "cpu", spans[i].cpu);
-        field_set_number(named, "task", spans[i].task);
-        json_array_append_new(field_array(run, "spans"), named);
+    double work_ns = 0;
+    for (const span *piece = pieces; piece < pieces + count; piece++) {
+        finished += piece->end_ns <= window_ns;
+        work_ns += add_piece(run, piece, pieces + count, window_ns);
     }
     field_set_number(run, "run_ns", field_number(sample, "run_ns"));
     field_set_number(run, "finished", finished);
-    field_set_number(run, "work_share",
-                     working_ns(spans, count, window_ns) / (window_ns * (double)core_count));
-    free(spans);
+    field_set_number(run, "work_share", work_ns / (window_ns * (double)core_count));
+    free(pieces);
     return run;
 }
 

@@ -92,5 +92,9 @@ Test(timeline, counts_each_moment_of_a_core_once_and_only_inside_the_window)
     const json_t *threads = json_array_get(json_object_get(timeline, "runs"), 0);
     cr_assert_float_eq(field_number(threads, "work_share"), 90.0 / 200, 1e-12);
     cr_assert_eq(field_number(threads, "finished"), 3);
+    const json_t *spans = json_object_get(threads, "spans");
+    cr_assert_eq(field_number(json_array_get(spans, 0), "end_ns"), 20);
+    cr_assert_eq(field_number(json_array_get(spans, 1), "start_ns"), 30);
+    cr_assert_eq(field_number(json_array_get(spans, 1), "task"), 0);
     json_decref(timeline);
 }

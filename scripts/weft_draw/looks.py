@@ -16,7 +16,7 @@ GREY = "#6b6b6b"
 PALE = "#d9d9d9"
 
 # Lines that are no measurement.
-FITTED: Record = {"linestyle": (0, (1, 1.5)), "linewidth": 1.1}
+FITTED: Record = {"linestyle": (0, (1, 1.5)), "linewidth": 1.1, "alpha": 0.7}
 PUBLISHED: Record = {"color": PALE, "linewidth": 5, "zorder": 1, "solid_capstyle": "butt"}
 CEILING: Record = {"color": "#999999", "linewidth": 1, "linestyle": "dashdot", "zorder": 1.5}
 GUIDE: Record = {"color": INK, "linewidth": 0.8, "linestyle": (0, (5, 3)), "zorder": 1.5}

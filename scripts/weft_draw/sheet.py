@@ -43,7 +43,7 @@ STYLE = {
 }
 
 # In inches. Fixed margins draw several times faster than matplotlib's layout engines.
-WIDTH = 10.6
+WIDTH = 11.2
 KEY_WIDTH = 1.95
 HEADING = 0.8
 NOTE_ROW = 0.24
@@ -93,7 +93,7 @@ def sheet(title: str, subtitle: str, panels: Sequence[str], notes: Sequence[Arti
     rows = math.ceil(len(panels) / columns)
     heights = list(height) if isinstance(height, Sequence) else [height] * rows
     right = RIGHT + (KEY_WIDTH if keys_beside else 0)
-    width = WIDTH + (1.5 * KEY_WIDTH if keys_beside and columns > 1 else 0)
+    width = WIDTH + (1.3 * KEY_WIDTH if keys_beside and columns > 1 else 0)
     heading = HEADING + NOTE_ROW * math.ceil(len(notes) / NOTES_PER_ROW)
     footer_lines = textwrap.wrap(footer, int(width * 14.5))
     total = heading + sum(heights) + rows * (ABOVE + BELOW) + FOOTER_ROW * len(footer_lines)
@@ -106,7 +106,7 @@ def sheet(title: str, subtitle: str, panels: Sequence[str], notes: Sequence[Arti
     figure.text(0.2, 0.1, "\n".join(line.strip("· ") for line in footer_lines), size=9, color=GREY,
                 linespacing=1.4, transform=inches)
     if notes:
-        figure.legend(notes, [legend_label(item.get_label(), 40) for item in notes],
+        figure.legend(notes, [legend_label(item.get_label(), 48) for item in notes],
                       loc="upper left", ncol=NOTES_PER_ROW, frameon=False, borderpad=0,
                       borderaxespad=0, columnspacing=1.6, handletextpad=0.3,
                       bbox_to_anchor=(0.2 / width, 1 - HEADING / total))

@@ -154,13 +154,13 @@ def glossary(curves: list[Record]) -> str:
 def efficiency_figure(title: str, view: View) -> Figure:
     graphs = by_graph(view.curves)
     beside = max(map(len, graphs)) > MOST_IN_ONE_PLOT
-    published = " and ".join(words.duration(c) for c in PUBLISHED_NS.values())
+    published = ", ".join(f"{name} {words.duration(c)}" for name, c in PUBLISHED_NS.items())
     notes = measured_notes(view) + ([] if view.runs else [note("fitted model", **FITTED)])
-    notes += [note(f"published: c = {published}", **PUBLISHED),
+    notes += [note(f"published c: {published}", **PUBLISHED),
               note("ceiling of the graph", **CEILING)]
     figure, panels = sheet(title, view.setting, [words.graph(curves[0]) for curves in graphs],
                            notes, keys_beside=beside, height=2.8 if len(graphs) > 1 else 4.5,
-                           footer=glossary(view.curves))
+                           left=0.8, footer=glossary(view.curves))
     for panel, curves in zip(panels, graphs):
         efficiency_panel(panel, curves, view, "beside" if beside else "lower right")
     return figure

@@ -77,6 +77,7 @@ def plots(summary: Record) -> list[Plot]:
     return [Plot(
         "timeline", "sweep", title,
         "Each piece of work appears twice: on the core where it started, and on its stage. A stage "
-        "waits for its input, for room in its buffer or for a core. Of several rounds, this is the "
-        "one with the median ratio of run times. A piece that was preempted looks longer.",
+        "waits for its input, for room in its buffer or for a core; that includes the time when "
+        "the kernel has preempted it for another stage. Of several rounds, this is the one with "
+        "the median ratio of run times.",
         partial(timeline_figure, title, words.processor(summary), timeline))]
