@@ -6,6 +6,7 @@
 #include "measure/sweep.h"
 #include "support/fields.h"
 #include "support/table.h"
+#include "timeline/timeline.h"
 
 #include <math.h>
 #include <string.h>
@@ -114,7 +115,8 @@ static int run_claims(const options *o)
 {
     options wide = *o;
     wide.everything = true;
-    return session_run(&wide, (const part *[]){&sweep_part, &counters_part, &probe_part, &claims_part, NULL});
+    return session_run(&wide, (const part *[]){&sweep_part, &counters_part, &timeline_part,
+                                               &probe_part, &claims_part, NULL});
 }
 
 const command claims_command = {
