@@ -54,6 +54,7 @@ void wf_counter_wake(struct worker *w, weft_counter *c, uint64_t stamp)
         wake_any(w, c, stamp);
         return;
     }
+    w->fiber->last_signalled = c;
     c->watcher_ = NULL;
     latch_open_with(&c->lock_, stamp + LATCH_STAMP_STEP);
     ready_notify(w->scheduler, LEVEL_NORMAL);
@@ -119,6 +120,10 @@ static ALWAYS_INLINE int park_on(struct worker *w, weft_counter *c, int64_t at_m
         watch_add(w, &c->lock_, stamp);
         latch_open_with(&c->lock_, stamp);
         wf_suspend(w, c);
+        /* A job in a loop will wait here again, and wake the same job as last time.
+         * Both lines may be on another core: fetch them behind its work. */
+        prefetch_for_write(c);
+        prefetch_for_write(waiter.fiber->last_signalled);
         return 0;
     }
     c->waiters_ = wf_heap_insert(c->waiters_, &waiter.by_value);

@@ -42,7 +42,7 @@ static inline struct slot *ring_slot(struct ring *ring, uint64_t index)
 
 static inline bool ring_holds(struct ring *ring, uint64_t index)
 {
-    return load_relaxed(&ring_slot(ring, index)->ticket) == index + 1;
+    return load_acquire(&ring_slot(ring, index)->ticket) == index + 1;
 }
 
 /* `alone`: no other thread takes from this ring. */
@@ -113,29 +113,22 @@ static inline const struct task *ring_take_oldest(struct ring_end *end, bool alo
 
 /* ---- Any thread ---- */
 
-/* Finds the index of the oldest task, without writing anything. */
-static inline bool ring_peek(struct ring *ring, uint64_t *index)
+/* Writes nothing while the ring is empty, so it can be polled. */
+static inline bool ring_steal(struct ring *ring, struct task *out)
 {
-    *index = load_acquire(&ring->oldest);
-    return ring_holds(ring, *index);
-}
-
-/* Takes the task that ring_peek found, if it is still there. */
-static inline bool ring_steal(struct ring *ring, uint64_t index, struct task *out)
-{
-    if (!ring_claim(ring, index, false))
+    uint64_t index = load_acquire(&ring->oldest);
+    if (!ring_holds(ring, index) || !ring_claim(ring, index, false))
         return false;
     *out = ring_slot(ring, index)->task;
     store_release(&ring->oldest, index + 1);
     return true;
 }
 
-/* Unlike a failed ring_peek, this misses no task behind a steal in progress. */
+/* Unlike a failed ring_steal, this misses no task behind a steal in progress. */
 static inline bool ring_is_empty(struct ring *ring)
 {
     uint64_t index = load_acquire(&ring->oldest);
-    return load_acquire(&ring_slot(ring, index)->ticket) != index + 1 &&
-           load_acquire(&ring_slot(ring, index + 1)->ticket) != index + 2 &&
+    return !ring_holds(ring, index) && !ring_holds(ring, index + 1) &&
            load_acquire(&ring->oldest) == index;
 }
 

@@ -36,7 +36,8 @@ struct fiber {
     /* Released by a worker that has switched away, acquired by the next. */
     bool occupied;
 
-    struct waiter *waiter; /* while it is parked */
+    const void *last_signalled; /* only ever prefetched */
+    struct waiter *waiter;      /* while it is parked */
     struct spare spare;
     char *inline_limit; /* above this, a full stack_size is left */
     char *bottom;       /* the lowest usable byte; the guard is below */
@@ -108,6 +109,7 @@ struct worker {
         uint64_t suspect_progress;
         bool had_buried_job[LEVELS]; /* at the last audit */
     } fairness;
+    unsigned patience; /* see steal.c */
     uint32_t random;
     int near_count;
     int16_t near[NEAR_WORKERS]; /* nearest first */

@@ -8,10 +8,11 @@
 #endif
 /* After this much spinning, other threads that want this CPU get it. */
 #define COURTESY_NS 10000
-/* How long a worker stays idle before it moves a suspended job, which brings
- * along a stack and all that the job has cached. */
-#ifndef PATIENCE_NS
-#define PATIENCE_NS 500
+/* A look at a worker's woken fibers takes cache lines from it, and moving one
+ * brings its stack along. So a thief lets some polls pass first: one more after
+ * each look in vain, up to this many, and none after a look that paid. */
+#ifndef MOST_PATIENCE
+#define MOST_PATIENCE 8
 #endif
 
 enum { FAR_TRIES = 4, POLLS_PER_CLOCK_READING = 4 };
@@ -25,52 +26,31 @@ static const struct task *count_steal(struct worker *w, const struct worker *vic
     return &w->taken;
 }
 
-/* Gives the victim as long to take a fiber itself as the look at it took, which
- * is a few trips of a cache line. Jobs that hand over to each other stay together. */
-static void linger(int64_t look_began)
-{
-    if (look_began == 0)
-        return;
-    int64_t now = wf_now();
-    int64_t took = now - look_began;
-    for (int64_t end = now + (took < COURTESY_NS ? took : 0); wf_now() < end;)
-        cpu_relax();
-}
-
 static const struct task *steal_from_shelf(struct worker *w, struct worker *victim,
-                                           enum level level, enum ring_kind kind,
-                                           int64_t look_began)
+                                           enum level level, enum ring_kind kind)
 {
     struct shelf *shelf = &victim->shelves[level][kind];
     if (kind == RING_JOBS ? take_batch(w, &shelf->backlog, QUEUE_OLDEST)
                           : take_one(w, &shelf->backlog))
         return count_steal(w, victim);
-    uint64_t index;
-    if (!ring_peek(&shelf->ring, &index))
-        return NULL;
-    linger(look_began);
-    return ring_steal(&shelf->ring, index, &w->taken) ? count_steal(w, victim) : NULL;
+    return ring_steal(&shelf->ring, &w->taken) ? count_steal(w, victim) : NULL;
 }
 
-static const struct task *steal_fiber(struct worker *w, struct worker *victim, enum level level,
-                                      int64_t look_began)
+static const struct task *steal_fiber(struct worker *w, struct worker *victim, enum level level)
 {
-    const struct task *task = steal_from_shelf(w, victim, level, RING_WOKEN, look_began);
-    struct watched entry;
-    if (!task && level == LEVEL_NORMAL && wf_watch_peek(&victim->watch, &entry)) {
-        linger(look_began);
-        if (wf_watch_steal(&victim->watch, &entry)) {
-            set_resume_task(&w->taken, entry.fiber, level);
-            task = count_steal(w, victim);
-        }
+    const struct task *task = steal_from_shelf(w, victim, level, RING_WOKEN);
+    struct fiber *fiber = !task && level == LEVEL_NORMAL ? wf_watch_steal(&victim->watch) : NULL;
+    if (fiber) {
+        set_resume_task(&w->taken, fiber, level);
+        task = count_steal(w, victim);
     }
-    return task ? task : steal_from_shelf(w, victim, level, RING_YIELDED, look_began);
+    return task ? task : steal_from_shelf(w, victim, level, RING_YIELDED);
 }
 
 const struct task *wf_steal_from(struct worker *w, struct worker *victim, enum level level)
 {
-    const struct task *task = steal_fiber(w, victim, level, 0);
-    return task ? task : steal_from_shelf(w, victim, level, RING_JOBS, 0);
+    const struct task *task = steal_fiber(w, victim, level);
+    return task ? task : steal_from_shelf(w, victim, level, RING_JOBS);
 }
 
 /* ---- Victims ---- */
@@ -100,7 +80,7 @@ static const struct task *steal_job(struct worker *w)
 {
     const struct task *task = NULL;
     for (int turn = 0, turns = victims_per_sweep(w); turn < turns && !task; turn++)
-        task = steal_from_shelf(w, victim_in_sweep(w, turn), LEVEL_NORMAL, RING_JOBS, 0);
+        task = steal_from_shelf(w, victim_in_sweep(w, turn), LEVEL_NORMAL, RING_JOBS);
     return task;
 }
 
@@ -108,7 +88,7 @@ static const struct task *steal_waiting_fiber(struct worker *w)
 {
     const struct task *task = NULL;
     for (int turn = 0, turns = victims_per_sweep(w); turn < turns && !task; turn++)
-        task = steal_fiber(w, victim_in_sweep(w, turn), LEVEL_NORMAL, wf_now());
+        task = steal_fiber(w, victim_in_sweep(w, turn), LEVEL_NORMAL);
     return task;
 }
 
@@ -189,15 +169,17 @@ const struct task *wf_search(struct worker *w)
 {
     int64_t began = 0;
     int64_t idle_for = 0;
-    int64_t next_fiber_sweep = PATIENCE_NS;
+    unsigned next_fiber_sweep = w->patience;
     int64_t next_courtesy = COURTESY_NS;
     for (unsigned polls = 1; !load_relaxed(&w->dismissed); polls++) {
         const struct task *task = choose(w, LEVEL_LOW);
         if (!task && wf_idle_begin_search(w)) {
-            bool fibers_too = idle_for >= next_fiber_sweep;
-            if (fibers_too)
-                next_fiber_sweep = idle_for + idle_for / 2;
+            bool fibers_too = polls > next_fiber_sweep;
             task = sweep(w, LEVEL_LOW, fibers_too);
+            if (fibers_too) {
+                w->patience = task ? 0 : w->patience + (w->patience < MOST_PATIENCE);
+                next_fiber_sweep = polls + polls / 2;
+            }
         }
         if (task) {
             wf_idle_end_search(w);

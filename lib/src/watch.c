@@ -31,45 +31,17 @@ void wf_watch_evict(struct worker *w, uint32_t position)
     }
 }
 
-static bool same_wait(const struct watched *a, const struct watched *b)
-{
-    return a->fiber == b->fiber && a->word == b->word && a->unchanged == b->unchanged;
-}
-
-/* With the latch. `like` may be NULL. */
-static bool find_stealable(struct watch *watch, const struct watched *like, uint32_t *position)
-{
-    uint32_t tail = load_acquire(&watch->tail);
-    for (*position = load_relaxed(&watch->head); *position != tail; ++*position) {
-        const struct watched *entry = watch_entry(watch, *position);
-        if (!entry->placed && (!like || same_wait(entry, like)) && watched_has_fired(entry))
-            return true;
-    }
-    return false;
-}
-
-bool wf_watch_peek(struct watch *watch, struct watched *out)
+struct fiber *wf_watch_steal(struct watch *watch)
 {
     if (watch_is_empty(watch) || !latch_try_close(&watch->latch))
-        return false;
-    uint32_t position;
-    bool found = find_stealable(watch, NULL, &position);
-    if (found)
-        *out = *watch_entry(watch, position);
+        return NULL;
+    struct fiber *fiber = NULL;
+    uint32_t tail = load_acquire(&watch->tail);
+    for (uint32_t at = load_relaxed(&watch->head); at != tail && !fiber; at++)
+        if (!watch_entry(watch, at)->placed && watched_has_fired(watch_entry(watch, at)))
+            fiber = watch_remove(watch, at);
     latch_open(&watch->latch);
-    return found;
-}
-
-bool wf_watch_steal(struct watch *watch, const struct watched *peeked)
-{
-    if (!latch_try_close(&watch->latch))
-        return false;
-    uint32_t position;
-    bool found = find_stealable(watch, peeked, &position);
-    if (found)
-        watch_remove(watch, position);
-    latch_open(&watch->latch);
-    return found;
+    return fiber;
 }
 
 bool wf_watch_is_quiet(struct watch *watch)

@@ -80,11 +80,9 @@ void wf_watch_evict(struct worker *w, uint32_t position);
 
 /* ---- Other workers ---- */
 
-/* Copies the oldest entry that a thief could take. */
-bool wf_watch_peek(struct watch *watch, struct watched *out);
-/* Takes that entry if it is still there. */
-bool wf_watch_steal(struct watch *watch, const struct watched *peeked);
-/* Unlike a failed peek, this misses nothing behind a closed latch. */
+/* Takes the oldest fiber whose wait is over and that may move. */
+struct fiber *wf_watch_steal(struct watch *watch);
+/* Unlike a failed steal, this misses nothing behind a closed latch. */
 bool wf_watch_is_quiet(struct watch *watch);
 
 #endif
