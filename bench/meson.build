@@ -132,6 +132,7 @@ if build_tests
   if fs.exists('tests/meson.build')
     subdir('tests')
   endif
+  subdir('workloads/tests')
   foreach suite, sources : bench_tests
     tests = executable('test-' + suite, sources, dependencies: [bench_dep, criterion_dep])
     test(suite, tests, suite: 'bench', depends: bench_programs, timeout: 300)

@@ -5,10 +5,12 @@
 #include "costs/costs.h"
 #include "measure/sweep.h"
 #include "timeline/timeline.h"
+#include "workloads/workloads.h"
 
 /* clang-format off */
 const part *const all_parts[] = {
     &sweep_part,
+    &workloads_part,
     &counters_part,
     &timeline_part,
     &probe_part,
@@ -22,6 +24,7 @@ const command *const all_commands[] = {
     &claims_command,
     &report_command,
     &compare_command,
+    &apply_command,
     &machine_command,
     &list_command,
     NULL,

@@ -306,8 +306,9 @@ json_t *answer_for(const json_t *workload)
     if (isnan(number(fibers, "mean_error")))
         say(sentences, "There is no prediction: %s gave no c under the same conditions.", model);
     else
-        say(sentences, "With c from %s, the model misses the speed-up of fibers by %s on average, "
-                       "and by %s at worst.",
+        say(sentences,
+            "With c from %s, the model misses the speed-up of fibers by %s on average, "
+            "and by %s at worst.",
             model, show_percent(number(fibers, "mean_error")).text,
             show_percent(fabs(number(fibers, "worst_error"))).text);
     return sentences;

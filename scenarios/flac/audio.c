@@ -1,5 +1,6 @@
 #include "audio.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,7 +12,7 @@
 
 #include "workload.h"
 
-enum { MAX_CLIP_LENGTH = 1 << 21, MUSIC_LENGTH = 1 << 17 };
+enum { MAX_CLIP_LENGTH = 1 << 21, MUSIC_LENGTH = 1 << 17, MAX_EMPTY_FILE = 8192 };
 
 /* ---- What a header promises ----------------------------------------------
  *
@@ -65,11 +66,35 @@ static uint64_t promised_length(int fd)
     return (uint64_t)info.frames;
 }
 
+/* In W64, libsndfile ignores the header and takes all the rest of the file for samples, padding
+ * included. A chunk there is a GUID that begins with its name, then its size. 0 if there is none.
+ */
+static uint64_t w64_data_size(int fd)
+{
+    struct {
+        char guid[16];
+        uint64_t size;
+    } chunk;
+    uint64_t offset = 40;
+    while (pread(fd, &chunk, sizeof chunk, (off_t)offset) == sizeof chunk) {
+        uint64_t size = clamp(le64toh(chunk.size), sizeof chunk, CLAIMED_SIZE);
+        if (memcmp(chunk.guid, "data", 4) == 0)
+            return size - sizeof chunk;
+        offset += round_up(size, 8);
+    }
+    return 0;
+}
+
+static uint64_t stride_of(const struct audio_format *format)
+{
+    return format->channels * format->depth / 8;
+}
+
 /* A program that writes to a pipe cannot go back to fill in the size, and leaves one of these. */
 static bool is_placeholder(uint64_t length, const struct audio_format *format)
 {
     static const uint64_t sizes[] = {0x7f000000, 0x7ffff000, 0x7fffffff, 0x80000000, 0xffffffff};
-    uint64_t stride = format->channels * format->depth / 8;
+    uint64_t stride = stride_of(format);
     uint64_t size = clamp(length, 0, CLAIMED_SIZE) * stride;
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
         if (size <= sizes[i] && size + stride + 8 > sizes[i]) /* AIFF counts 8 more bytes */
@@ -96,22 +121,48 @@ static unsigned depth_of(int subtype)
     }
 }
 
+static const char *format_name(int format)
+{
+    SF_FORMAT_INFO about = {.format = format};
+    sf_command(NULL, SFC_GET_FORMAT_INFO, &about, sizeof about);
+    return about.name ? about.name : "unknown";
+}
+
+/* In libsndfile's other containers, a file that was cut short would pass for a whole one. */
+static bool accept_container(const struct audio *audio, const SF_INFO *info,
+                             struct failure *failure)
+{
+    int container = info->format & SF_FORMAT_TYPEMASK;
+    switch (container) {
+    case SF_FORMAT_WAV:
+    case SF_FORMAT_WAVEX:
+    case SF_FORMAT_AIFF:
+    case SF_FORMAT_AU:
+        return true;
+    case SF_FORMAT_RF64:
+    case SF_FORMAT_W64:
+    case SF_FORMAT_CAF:
+    case SF_FORMAT_FLAC:
+        return info->seekable || fail_input(failure, "%s is %s, which cannot be read from a pipe",
+                                            audio->name, format_name(container));
+    default:
+        return fail_input(failure, "%s is %s; convert it to WAV, RF64, W64, AIFF, CAF, AU or FLAC",
+                          audio->name, format_name(container));
+    }
+}
+
 static bool accept_format(struct audio *audio, const SF_INFO *info, struct failure *failure)
 {
-    SF_FORMAT_INFO subtype = {.format = info->format & SF_FORMAT_SUBMASK};
+    int subtype = info->format & SF_FORMAT_SUBMASK;
     audio->format = (struct audio_format){.rate = (unsigned)info->samplerate,
                                           .channels = (unsigned)info->channels,
-                                          .depth = depth_of(subtype.format)};
-    if (audio->format.depth == 0) {
-        sf_command(NULL, SFC_GET_FORMAT_INFO, &subtype, sizeof subtype);
-        bool floating = (info->format & SF_FORMAT_SUBMASK) == SF_FORMAT_FLOAT ||
-                        (info->format & SF_FORMAT_SUBMASK) == SF_FORMAT_DOUBLE;
+                                          .depth = depth_of(subtype)};
+    bool floating = subtype == SF_FORMAT_FLOAT || subtype == SF_FORMAT_DOUBLE;
+    if (audio->format.depth == 0)
         return fail_input(failure,
                           "%s holds %s%s samples; only integer PCM of 8, 16 or 24 bits is "
                           "encoded losslessly",
-                          audio->name, subtype.name ? subtype.name : "unknown",
-                          floating ? " (floating point)" : "");
-    }
+                          audio->name, format_name(subtype), floating ? " (floating point)" : "");
     if (audio->format.channels > FLAC_MAX_CHANNELS)
         return fail_input(failure, "%s has %u channels; FLAC holds at most %d", audio->name,
                           audio->format.channels, FLAC_MAX_CHANNELS);
@@ -128,31 +179,46 @@ static bool fail_truncated(const struct audio *audio, uint64_t found, uint64_t p
                       audio->name, found, promised);
 }
 
-bool audio_open(struct audio *audio, const char *path, struct failure *failure)
+static bool settle_length(struct audio *audio, const SF_INFO *info, off_t file_size,
+                          struct failure *failure)
 {
-    *audio = (struct audio){.name = path};
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return fail_input(failure, "cannot read %s: %s", path, strerror(EISDIR));
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return fail_input(failure, "cannot read %s: %s", path, strerror(errno));
+    audio->length = (uint64_t)info->frames;
+    if (audio->length == 0 && file_size > MAX_EMPTY_FILE)
+        return fail_input(failure,
+                          "%s has %jd bytes, but its header was not finished: it lists "
+                          "no samples",
+                          audio->name, (intmax_t)file_size);
 
-    SF_INFO info = {0};
-    audio->fd = fd;
-    audio->file = sf_open_fd(fd, SFM_READ, &info, SF_TRUE);
-    if (!audio->file)
-        return fail_input(failure, "cannot read %s as audio: %s", path, sf_strerror(NULL));
-    if (!accept_format(audio, &info, failure))
-        return false;
-
-    audio->length = (uint64_t)info.frames;
-    uint64_t promised = promised_length(fd);
+    bool w64 = (info->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_W64;
+    uint64_t promised =
+        w64 ? w64_data_size(audio->fd) / stride_of(&audio->format) : promised_length(audio->fd);
     if (promised > audio->length && !is_placeholder(promised, &audio->format))
         return fail_truncated(audio, audio->length, promised, failure);
+    if (w64 && promised > 0 && promised < audio->length)
+        audio->length = promised;
     if (is_placeholder(audio->length, &audio->format))
         audio->length = AUDIO_UNKNOWN_LENGTH;
     return true;
+}
+
+bool audio_open(struct audio *audio, const char *path, struct failure *failure)
+{
+    *audio = (struct audio){.name = path};
+    struct stat status = {0};
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return fail_input(failure, "cannot read %s: %s", path, strerror(EISDIR));
+    audio->fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (audio->fd < 0)
+        return fail_input(failure, "cannot read %s: %s", path, strerror(errno));
+
+    SF_INFO info = {0};
+    audio->file = sf_open_fd(audio->fd, SFM_READ, &info, SF_TRUE);
+    if (!audio->file)
+        return fail_input(failure, "cannot read %s as audio%s: %s", path,
+                          S_ISFIFO(status.st_mode) ? " (a pipe must hold WAV, AIFF or AU)" : "",
+                          sf_strerror(NULL));
+    return accept_format(audio, &info, failure) && accept_container(audio, &info, failure) &&
+           settle_length(audio, &info, status.st_size, failure);
 }
 
 static bool read_file(struct audio *audio, int32_t *pcm, unsigned *count, struct failure *failure)

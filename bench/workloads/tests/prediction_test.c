@@ -29,18 +29,18 @@ static const json_t *item(const json_t *object, const char *key, size_t index)
 /* A curve on two cores that follows the model exactly. */
 static json_t *add_curve(const char *scenario, const char *executor, double c)
 {
-    json_t *curve = json_pack("{s:s,s:s,s:s,s:{},s:s,s:i,s:i,s:i,s:f}", "scenario", scenario,
-                              "executor", executor, "role",
-                              strcmp(executor, "fibers") == 0 ? "fibers" : "baseline", "shape",
-                              "variant", "", "workers", 2, "cores", 2, "state", 0, "c_ns", c);
+    json_t *curve =
+        json_pack("{s:s,s:s,s:s,s:{},s:s,s:i,s:i,s:i,s:f}", "scenario", scenario, "executor",
+                  executor, "role", strcmp(executor, "fibers") == 0 ? "fibers" : "baseline",
+                  "shape", "variant", "", "workers", 2, "cores", 2, "state", 0, "c_ns", c);
     for (size_t i = 0; i < 3; i++) {
         double g = grains[i], speedup = 2 * g / (g + c);
-        json_array_append_new(
-            field_array(curve, "points"),
-            json_pack("{s:f,s:f,s:f,s:f,s:[ff],s:f,s:f,s:{s:f,s:f}}", "grain_ns", g, "g_ns", g,
-                      "c_ns", c, "speedup", speedup, "speedup_ci", speedup * 0.999, speedup * 1.001,
-                      "ceiling", 1.0, "suspended_share", 0.5, "metrics", "size", g / 2,
-                      "frame_latency_ns", g * 10 + c));
+        json_array_append_new(field_array(curve, "points"),
+                              json_pack("{s:f,s:f,s:f,s:f,s:[ff],s:f,s:f,s:{s:f,s:f}}", "grain_ns",
+                                        g, "g_ns", g, "c_ns", c, "speedup", speedup, "speedup_ci",
+                                        speedup * 0.999, speedup * 1.001, "ceiling", 1.0,
+                                        "suspended_share", 0.5, "metrics", "size", g / 2,
+                                        "frame_latency_ns", g * 10 + c));
     }
     json_array_append_new(field_array(summary, "curves"), curve);
     return curve;

@@ -195,7 +195,7 @@ KINDS = ["wav", "aiff", "rf64", "wave64", "au", "flac"]
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_container_makes_no_difference(bench, kind):
-    samples = music(20000)
+    samples = music(20001)  # W64 pads this
     assert bench.apply("flac", container(bench, samples, kind)) == bench.apply("flac", wav(samples))
 
 
@@ -250,9 +250,11 @@ def test_the_output_may_be_a_pipe(bench):
     (wav_header(72, channels=9) + bytes(72), "9 channels"),
     (wav_header(64, rate=2**20) + bytes(64), "1048576 Hz"),
     (wav_header(64), "truncated"),
+    (wav_header(0) + bytes(9000), "header was not finished"),
+    (b"PVF1\n1 8000 16\n" + bytes(64), "Portable Voice Format"),
     (wav_header(64)[:30], "as audio"),
     (b"", "as audio"),
-    (b"plain text, and no audio at all\n", "as audio")], ids=range(10))
+    (b"plain text, and no audio at all\n", "as audio")], ids=range(12))
 def test_what_cannot_be_encoded_is_refused_by_name(bench, source, cause):
     assert cause in bench.refuse("flac", source)
 
