@@ -130,15 +130,6 @@ static bool attend(struct worker *w, unsigned attention)
     return !(attention & ATTEND_DISMISSAL) || !load_relaxed(&w->dismissed);
 }
 
-/* For a worker that is about to run a job. */
-static void leave_timers_covered(struct worker *w)
-{
-    if (w->moved_deadline) {
-        w->moved_deadline = false;
-        wf_idle_cover_timers(w->scheduler);
-    }
-}
-
 static bool may_have_work_below(struct worker *w, enum level level, enum level lowest)
 {
     while (++level <= lowest)
@@ -165,8 +156,6 @@ const struct task *wf_choose_carefully(struct worker *w, enum level lowest)
             may_have_work_below(w, level, last))
             task = wf_steal_by_hint(w, level);
     }
-    if (task)
-        leave_timers_covered(w);
     return task;
 }
 
@@ -176,7 +165,6 @@ bool wf_choose_allows_inline(struct worker *w, enum level level)
     unsigned attention = attention_of(s);
     if (!attend(w, attention))
         return false;
-    leave_timers_covered(w);
     for (enum level above = most_urgent_level(attention); above < level; above++)
         if (load_relaxed(&s->level_hints[above]) || may_have_work(w, above))
             return false;

@@ -16,15 +16,9 @@ enum { WAKE_TO_RETRY, WAKE_AS_OWNER };
 #define MUTEX_SPIN_ROUNDS 7
 #endif
 
-static NOINLINE uintptr_t name_of_thread(void)
-{
-    static _Thread_local int marker;
-    return (uintptr_t)&marker;
-}
-
 static inline uintptr_t name_of_caller(const struct worker *w)
 {
-    return likely(w) ? (uintptr_t)w->fiber->job : name_of_thread();
+    return likely(w) ? (uintptr_t)w->fiber->job : (uintptr_t)pthread_self();
 }
 
 static inline bool take_if_free(weft_mutex *m, uintptr_t self)
@@ -166,7 +160,7 @@ static int wait_on(weft_cond *c, weft_mutex *m, int64_t deadline, const char *ca
     bool signalled = waitlist_park(&c->list_, w, &waiter);
     if (!signalled)
         waitlist_open(&c->list_);
-    lock(m, WEFT_FOREVER, call);
+    lock(m, WEFT_FOREVER, "weft_mutex_lock");
     return signalled ? 0 : -ETIMEDOUT;
 }
 

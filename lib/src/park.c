@@ -30,14 +30,22 @@ static ALWAYS_INLINE struct worker *switch_away(struct worker *w, const struct t
     return w;
 }
 
-struct worker *wf_suspend(struct worker *w, const void *object)
+static ALWAYS_INLINE struct worker *suspend(struct worker *w, const void *object,
+                                            bool timer_needs_keeper)
 {
     int saved_errno = *w->errno_location;
     const struct task *next = choose(w, LEVEL_LOW);
+    if (next && timer_needs_keeper)
+        wf_idle_cover_timers(w->scheduler); /* a worker with nothing to do keeps it itself */
     if (next && next->kind == TASK_RESUME && next->fiber == w->fiber &&
         may_run_on(w->fiber->job, w))
         return w;
     return switch_away(w, next, object, saved_errno);
+}
+
+struct worker *wf_suspend(struct worker *w, const void *object)
+{
+    return suspend(w, object, false);
 }
 
 void weft_yield(void)
@@ -102,8 +110,7 @@ bool wf_park(struct worker *w, struct waiter *waiter)
         wf_suspend(w, waiter->object);
         return true;
     }
-    wf_timer_start(w, waiter);
-    wf_suspend(w, waiter->object);
+    suspend(w, waiter->object, wf_timer_start(w, waiter));
     if (load_relaxed(&waiter->claim) == CLAIMED_BY_DEADLINE)
         return false;
     wf_timer_cancel(w, waiter);
@@ -112,7 +119,7 @@ bool wf_park(struct worker *w, struct waiter *waiter)
 
 static bool wake_watched(struct waiter *waiter)
 {
-    return load_relaxed(&waiter->state) == WAITER_WATCHED &&
+    return load_acquire(&waiter->state) == WAITER_WATCHED &&
            compare_and_swap(&waiter->state, WAITER_WATCHED, WAITER_WOKEN);
 }
 

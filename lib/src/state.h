@@ -94,7 +94,6 @@ struct worker {
     bool alone;          /* the scheduler has no other worker */
     bool annotated;      /* a sanitizer wants to hear of each switch */
     bool is_main;        /* this thread is inside weft_run or weft_destroy */
-    bool moved_deadline; /* and has not yet made sure that a sleeper wakes for it */
     int turns_to_tick;
     struct ring_end ends[LEVELS][RING_KINDS];
     const struct task *handed; /* for the spare fiber that it switches to */
@@ -109,7 +108,8 @@ struct worker {
         uint64_t suspect_progress;
         bool had_buried_job[LEVELS]; /* at the last audit */
     } fairness;
-    unsigned patience; /* see steal.c */
+    unsigned patience; /* for this and the next, see steal.c */
+    int64_t spin_ns;
     uint32_t random;
     int near_count;
     int16_t near[NEAR_WORKERS]; /* nearest first */

@@ -2,7 +2,7 @@
 
 #include "choose.h"
 
-/* About twice what it costs to sleep and be woken. */
+/* The longest spin: about twice what it costs to sleep and be woken. */
 #ifndef SPIN_NS
 #define SPIN_NS 50000
 #endif
@@ -165,6 +165,12 @@ const struct task *wf_steal_for_yield(struct worker *w, enum level lowest)
     return sweep(w, lowest, false);
 }
 
+/* A spin that a long sleep follows was wasted, and the next is halved. */
+void wf_search_learn(struct worker *w, int64_t slept_ns)
+{
+    w->spin_ns = slept_ns < 2 * (int64_t)SPIN_NS ? SPIN_NS : (w->spin_ns + SPIN_NS / 50) / 2;
+}
+
 const struct task *wf_search(struct worker *w)
 {
     int64_t began = 0;
@@ -182,6 +188,8 @@ const struct task *wf_search(struct worker *w)
             }
         }
         if (task) {
+            if (began)
+                w->spin_ns = SPIN_NS;
             wf_idle_end_search(w);
             return task;
         }
@@ -190,7 +198,7 @@ const struct task *wf_search(struct worker *w)
             continue;
         int64_t now = wf_now();
         began = began ? began : now;
-        if (idle_for > SPIN_NS)
+        if (idle_for > w->spin_ns)
             break;
         idle_for = now - began;
         if (idle_for >= next_courtesy) {

@@ -7,6 +7,9 @@
 /* Polls its own sources and other workers'. NULL: it is time to sleep, or to stop serving. */
 const struct task *wf_search(struct worker *w);
 
+/* Sets how long the next searches last, from how long the worker slept after one. */
+void wf_search_learn(struct worker *w, int64_t slept_ns);
+
 /* One try at other workers' tasks of level `lowest` or above. */
 const struct task *wf_steal_for_yield(struct worker *w, enum level lowest);
 

@@ -3,18 +3,23 @@
  * passed, so time-outs that are cancelled again touch nothing shared. */
 #include "timer.h"
 
-static void lower_bound_to(struct worker *w, int64_t deadline)
+#include "idle.h"
+
+/* Returns whether the bound moved. */
+static bool lower_bound_to(struct worker *w, int64_t deadline)
 {
     struct weft_scheduler *s = w->scheduler;
-    for (int64_t bound; deadline < (bound = load_relaxed(&s->next_deadline));) {
-        if (!compare_and_swap(&s->next_deadline, bound, deadline))
-            continue;
-        tally_shared_write(w);
-        w->moved_deadline = true;
-        fence_after_update(); /* pairs with the one in wf_timers_stand_down */
-        if (!(attention_of(s) & ATTEND_TIMERS))
-            fetch_or(&s->attention, ATTEND_TIMERS);
-    }
+    int64_t bound;
+    do {
+        bound = load_relaxed(&s->next_deadline);
+        if (bound <= deadline)
+            return false;
+    } while (!compare_and_swap(&s->next_deadline, bound, deadline));
+    tally_shared_write(w);
+    fence_after_update(); /* pairs with the one in wf_timers_stand_down */
+    if (!(attention_of(s) & ATTEND_TIMERS))
+        fetch_or(&s->attention, ATTEND_TIMERS);
+    return true;
 }
 
 void wf_timers_stand_down(struct weft_scheduler *s)
@@ -23,8 +28,10 @@ void wf_timers_stand_down(struct weft_scheduler *s)
         return;
     fetch_and(&s->attention, ~(unsigned)ATTEND_TIMERS);
     fence_after_update();
-    if (load_relaxed(&s->next_deadline) != WEFT_FOREVER)
+    if (load_relaxed(&s->next_deadline) != WEFT_FOREVER) {
         fetch_or(&s->attention, ATTEND_TIMERS);
+        wf_idle_cover_timers(s);
+    }
 }
 
 static void set_heap(struct timers *timers, struct heap_node *heap)
@@ -39,14 +46,14 @@ static void remove_timer(struct timers *timers, struct waiter *waiter)
     waiter->timer_runs = false;
 }
 
-void wf_timer_start(struct worker *w, struct waiter *waiter)
+bool wf_timer_start(struct worker *w, struct waiter *waiter)
 {
     latch_close(&w->timers.latch);
     waiter->timer_runs = true;
     set_heap(&w->timers, wf_heap_insert(w->timers.heap, &waiter->timer));
     latch_open(&w->timers.latch);
     fence_full(); /* pairs with the one in wf_timers_fire */
-    lower_bound_to(w, waiter->timer.key);
+    return lower_bound_to(w, waiter->timer.key);
 }
 
 void wf_timer_cancel(struct worker *owner, struct waiter *waiter)
@@ -90,7 +97,8 @@ void wf_timers_fire(struct worker *w)
         int64_t next = load_relaxed(&timers->earliest);
         earliest = next < earliest ? next : earliest;
     }
-    lower_bound_to(w, earliest);
+    if (lower_bound_to(w, earliest))
+        wf_idle_cover_timers(s);
     wake_all(w, &due);
 }
 

@@ -4,7 +4,8 @@
 
 #include "park.h"
 
-void wf_timer_start(struct worker *w, struct waiter *waiter);
+/* Returns whether this is now the first deadline, for which no sleeper will wake. */
+bool wf_timer_start(struct worker *w, struct waiter *waiter);
 /* After this, no timer touches the waiter. `owner` is the worker that started it. */
 void wf_timer_cancel(struct worker *owner, struct waiter *waiter);
 

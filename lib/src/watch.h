@@ -42,7 +42,7 @@ static inline struct fiber *watch_remove(struct watch *watch, uint32_t position)
 /* Whether the running job can be watched. */
 static inline bool watch_accepts(const struct worker *w)
 {
-    return w->fiber->job->level == LEVEL_NORMAL &&
+    return w->fiber->job->level == LEVEL_NORMAL && may_run_on(w->fiber->job, w) &&
            w->watch.tail - load_acquire(&w->watch.head) < WATCH_SLOTS;
 }
 

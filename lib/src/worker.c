@@ -95,8 +95,9 @@ static void rest(struct worker *w, int64_t *idle_call_due)
     struct weft_scheduler *s = w->scheduler;
     bool pumps = w->is_main && s->main_idle && !load_relaxed(&s->idle.draining);
     bool spins = workers_spin(s);
+    int64_t began = wf_now();
     do {
-        if (pumps && (!spins || wf_now() >= *idle_call_due)) {
+        if (pumps && (!spins || began >= *idle_call_due)) {
             call_main_idle(w);
             if (__builtin_add_overflow(wf_now(), s->main_idle_period, idle_call_due))
                 *idle_call_due = WEFT_FOREVER;
@@ -105,6 +106,7 @@ static void rest(struct worker *w, int64_t *idle_call_due)
             return;
         wf_watch_evict(w, w->watch.tail);
     } while (!wf_idle_sleep(w, pumps ? *idle_call_due : WEFT_FOREVER));
+    wf_search_learn(w, wf_now() - began);
 }
 
 void wf_worker_serve(struct worker *w, struct fiber *first)
@@ -115,6 +117,7 @@ void wf_worker_serve(struct worker *w, struct fiber *first)
     wf_tools_adopt_thread(&w->native);
     wf_worker = w;
 
+    wf_search_learn(w, 0);
     int64_t idle_call_due = 0;
     while (first || !load_relaxed(&w->dismissed)) {
         w->handed = NULL;
