@@ -149,7 +149,8 @@ void weft_wait(weft_counter *c, int64_t at_most)
     if (has_reached(c, at_most))
         return;
     struct worker *w = current_worker();
-    if (w && at_most <= 0 && ring_may_hold_tasks(&w->ends[w->fiber->job->level][RING_JOBS]))
+    if (w && at_most <= 0 &&
+        (ring_may_hold_tasks(&w->ends[LEVEL_NORMAL][RING_JOBS]) || attention_of(w->scheduler)))
         wf_join(w, c, at_most, "weft_wait");
     else
         wf_counter_park(w, c, at_most, "weft_wait");

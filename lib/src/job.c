@@ -141,8 +141,8 @@ static NOINLINE void return_to_place(struct worker *w)
     wf_suspend(w, NULL);
 }
 
-static ALWAYS_INLINE void join(struct worker *w, const struct task *task, weft_counter *c,
-                               int64_t at_most, const char *call)
+static ALWAYS_INLINE void join(struct worker *w, enum level level, const struct task *task,
+                               weft_counter *c, int64_t at_most, const char *call)
 {
     struct fiber *fiber = w->fiber;
     const struct job *waiter = fiber->job;
@@ -152,7 +152,7 @@ static ALWAYS_INLINE void join(struct worker *w, const struct task *task, weft_c
     do {
         reached = run_and_count(w, task) <= at_most;
         w = fiber->worker;
-    } while (!reached && (task = choose_inline(w, waiter->level, c)));
+    } while (!reached && (task = choose_inline(w, level, c)));
     wf_modes_set(&modes);
     *w->errno_location = saved_errno;
 
@@ -162,14 +162,28 @@ static ALWAYS_INLINE void join(struct worker *w, const struct task *task, weft_c
         return_to_place(fiber->worker);
 }
 
-void wf_join(struct worker *w, weft_counter *c, int64_t at_most, const char *call)
+static ALWAYS_INLINE void join_at(struct worker *w, enum level level, weft_counter *c,
+                                  int64_t at_most, const char *call)
 {
-    const struct task *task =
-        fiber_has_room(w->fiber) ? choose_inline(w, w->fiber->job->level, c) : NULL;
-    if (task)
-        join(w, task, c, at_most, call);
+    const struct task *task = fiber_has_room(w->fiber) ? choose_inline(w, level, c) : NULL;
+    if (likely(task))
+        join(w, level, task, c, at_most, call);
     else
         wf_counter_park(w, c, at_most, call);
+}
+
+static NOINLINE void join_carefully(struct worker *w, weft_counter *c, int64_t at_most,
+                                    const char *call)
+{
+    join_at(w, w->fiber->job->level, c, at_most, call);
+}
+
+void wf_join(struct worker *w, weft_counter *c, int64_t at_most, const char *call)
+{
+    if (is_routine(w))
+        join_at(w, LEVEL_NORMAL, c, at_most, call);
+    else
+        join_carefully(w, c, at_most, call);
 }
 
 void wf_run_and_join(struct worker *w, const struct task *first, const char *call)
@@ -177,7 +191,7 @@ void wf_run_and_join(struct worker *w, const struct task *first, const char *cal
     if (first->level == w->fiber->job->level && fiber_has_room(w->fiber) &&
         (is_routine(w) || wf_choose_allows_inline(w, first->level))) {
         w->turns_to_tick--;
-        join(w, first, first->done, 0, call);
+        join(w, first->level, first, first->done, 0, call);
     } else {
         ready_push(w, RING_JOBS, first);
         wf_counter_park(w, first->done, 0, call);

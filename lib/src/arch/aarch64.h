@@ -2,7 +2,6 @@
 #ifndef WEFT_AARCH64_H
 #define WEFT_AARCH64_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct wf_modes {
@@ -22,11 +21,6 @@ static inline struct wf_modes wf_modes_get(void)
     struct wf_modes modes;
     __asm__ volatile("mrs %0, fpcr" : "=r"(modes.fpcr));
     return modes;
-}
-
-static inline bool wf_modes_equal(const struct wf_modes *a, const struct wf_modes *b)
-{
-    return a->fpcr == b->fpcr;
 }
 
 static inline void wf_modes_set(const struct wf_modes *modes)

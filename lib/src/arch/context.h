@@ -3,7 +3,7 @@
  *   struct wf_context            a suspended stack; the first switch away fills it in
  *   wf_context_switch(from, to)  keeps what a function call keeps, and the modes
  *   struct wf_modes              the floating-point rounding and flush-to-zero modes
- *   wf_modes_get(), wf_modes_set(modes), wf_modes_equal(a, b)
+ *   wf_modes_get(), wf_modes_set(modes)
  */
 #ifndef WEFT_CONTEXT_H
 #define WEFT_CONTEXT_H

@@ -3,8 +3,6 @@
 #define WEFT_PORTABLE_H
 
 #include <fenv.h>
-#include <stdbool.h>
-#include <string.h>
 #include <ucontext.h>
 
 struct wf_modes {
@@ -20,7 +18,6 @@ struct wf_context {
 static inline struct wf_modes wf_modes_get(void)
 {
     struct wf_modes modes;
-    memset(&modes, 0, sizeof modes);
     (void)fegetenv(&modes.environment);
     return modes;
 }
@@ -28,12 +25,6 @@ static inline struct wf_modes wf_modes_get(void)
 static inline void wf_modes_set(const struct wf_modes *modes)
 {
     (void)fesetenv(&modes->environment);
-}
-
-/* fenv_t is opaque, and "different" is always a safe answer. */
-static inline bool wf_modes_equal(const struct wf_modes *a, const struct wf_modes *b)
-{
-    return a == b;
 }
 
 void wf_context_switch(struct wf_context *from, struct wf_context *to);

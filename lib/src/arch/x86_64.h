@@ -2,7 +2,6 @@
 #ifndef WEFT_X86_64_H
 #define WEFT_X86_64_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct wf_modes {
@@ -17,22 +16,14 @@ struct wf_context {
 
 static inline struct wf_modes wf_modes_get(void)
 {
-    uint32_t sse;
-    uint16_t x87;
-    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(sse), "=m"(x87));
-    struct wf_modes modes = {sse, x87};
+    struct wf_modes modes;
+    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(modes.sse), "=m"(modes.x87));
     return modes;
 }
 
 static inline void wf_modes_set(const struct wf_modes *modes)
 {
     __asm__ volatile("ldmxcsr %0\n\tfldcw %1" : : "m"(modes->sse), "m"(modes->x87));
-}
-
-static inline bool wf_modes_equal(const struct wf_modes *a, const struct wf_modes *b)
-{
-    const uint32_t exception_flags = 0x3f;
-    return ((a->sse ^ b->sse) & ~exception_flags) == 0 && a->x87 == b->x87;
 }
 
 #ifdef __AVX512F__
