@@ -13,7 +13,8 @@ def around(value):
 
 
 def graph(scenario, workers=2, state=0):
-    return {"scenario": scenario, "shape": {"width": 4}, "variant": "", "workers": workers,
+    shape = {"input": "generated"} if scenario.startswith("flac") else {"width": 4}
+    return {"scenario": scenario, "shape": shape, "variant": "", "workers": workers,
             "cores": workers, "added_cost_ns": 0, "state": state}
 
 
@@ -105,7 +106,7 @@ def full_summary(scenarios=("pipeline",)):
         "wake_latency": [{"executor": "threads", "points": [
             {"idle_ns": idle, "p50_ns": 9000, "p90_ns": 20_000, "p99_ns": 60_000}
             for idle in (10_000, 1_000_000)]}],
-        "amdahl": [{"executor": "fibers", "cores": cores, "measured_cores": 2, "c_ns": 60,
+        "amdahl": [{"executor": "fibers", "cores": cores, "measured_cores": cores == 2, "c_ns": 60,
                     "parallel_fraction": 0.9,
                     "points": [{"section_ns": 1000, "speedup": 1.2, "speedup_ci": [1.1, 1.3]},
                                {"section_ns": 100_000, "speedup": 1.8, "speedup_ci": None}]}

@@ -1,5 +1,7 @@
 """What the figures show, read back from matplotlib's objects."""
 
+import math
+
 import made_up
 import pytest
 from matplotlib.colors import to_hex
@@ -38,6 +40,13 @@ def test_efficiency_shows_the_points_their_intervals_and_the_fit():
         [g / (1.25 * g + 4000) for g in fitted.get_xdata()])
     assert panel.collections[0].get_segments()[4].tolist() == [
         [1000, end] for end in made_up.around(1 / 7)]
+
+
+def test_distant_points_are_not_joined():
+    summary = made_up.summary(executors=["threads"])
+    del summary["curves"][0]["points"][2:-1]
+    measured, _ = lines_of(figure(summary, "efficiency").axes[0], "threads")
+    assert list(measured.get_xdata()) == pytest.approx([50, 100, math.nan, 1e6], nan_ok=True)
 
 
 def test_the_key_ranks_by_g90_and_tells_bounds_from_crossings():

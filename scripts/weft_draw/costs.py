@@ -1,48 +1,61 @@
 """Single operations: their direct cost, their effect on the caches, and waking an idle core."""
 
 from functools import partial
+from itertools import cycle
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from . import words
-from .looks import GREY, Look, look
-from .sheet import Entry, Plot, key, log_axis, note, series, sheet, signed_duration_axis
+from .looks import GREY, look
+from .sheet import (Entry, Plot, executor_note, key, log_axis, note, series, sheet, shorten,
+                    signed_duration_axis)
 from .summary import Record, column, first, group, points_of, section
 
 ROW_HEIGHT = 0.25
 
-# An implementation is drawn as the executor that is built on it.
-EXECUTOR_OF = {"weft": "fibers", "pthread": "threads", "boost": "boost-fiber"}
-OTHER_LOOKS = {"weft-static": Look(look("fibers").colour, "|"),
-               "futex": Look(look("threads").colour, "x")}
+# A library is drawn as the executor that is built on it, and its variants in the same colour.
+EXECUTOR_OF = {"weft": "fibers", "pthread": "threads", "futex": "threads", "boost": "boost-fiber",
+               "tbb": "tbb"}
+VARIANT_MARKERS = "x+1234"
+OTHER_MARKERS = "^vD<>d"
 
 
-def implementation_look(name: str) -> Look:
-    return OTHER_LOOKS.get(name) or look(EXECUTOR_OF.get(name, name))
+def implementation_styles(costs: list[Record]) -> dict[str, Record]:
+    names = sorted({cost["implementation"] for cost in costs},
+                   key=lambda name: (not name.startswith("weft"), name == "futex", name))
+    styles = {}
+    for executor, own in group(names, lambda name: EXECUTOR_OF.get(name.split("-")[0])).items():
+        colour, marker = look(executor) if executor else (GREY, "")
+        markers = marker + VARIANT_MARKERS if executor else OTHER_MARKERS
+        for name, marker in zip(own, cycle(markers)):
+            styles[name] = {"color": colour, "marker": marker, "markersize": 6.5,
+                            "markeredgewidth": 1.4 if marker in VARIANT_MARKERS else 0.8,
+                            "markerfacecolor": colour if executor else "white", "linestyle": "none"}
+    return styles
 
 
-def operation_row(panel: Axes, row: int, costs: list[Record]) -> None:
+def operation_row(panel: Axes, row: int, costs: list[Record], styles: dict[str, Record]) -> None:
     for cost in costs:
-        colour, marker = implementation_look(cost["implementation"])
+        style = styles[cost["implementation"]]
         if cost.get("ci_ns"):
-            panel.plot(cost["ci_ns"], [row, row], color=colour, linewidth=1.2)
-        panel.plot(column([cost], "ns"), [row], color=colour, marker=marker, markersize=6.5,
-                   zorder=4 if cost.get("role") == "ours" else 3)
+            panel.plot(cost["ci_ns"], [row, row], color=style["color"], linewidth=1)
+        panel.plot(column([cost], "ns"), [row], zorder=4 if cost.get("role") == "ours" else 3,
+                   **style)
     best = first(cost for cost in costs if cost.get("best"))
     if best.get("ratio") is not None:
-        panel.text(1.02, row, f"{words.times(best['ratio'])}  {best['implementation']}", size=9,
-                   va="center", transform=panel.get_yaxis_transform(),
-                   weight="bold" if best["ratio"] > 1 else "normal")
+        slower = (best.get("ratio_ci") or [best["ratio"]])[0] > 1
+        for x, text, align in ((1.075, f"{best['ratio']:.2f}×", "right"),
+                               (1.09, shorten(best["implementation"], 18), "left")):
+            panel.text(x, row, text, size=9, ha=align, va="center",
+                       weight="bold" if slower else "normal", transform=panel.get_yaxis_transform())
 
 
 def operations_figure(title: str, setting: str, costs: list[Record]) -> Figure:
     operations = group(costs, lambda cost: str(cost["operation"]))
-    notes = [note(name, linestyle="none", color=implementation_look(name).colour,
-                  marker=implementation_look(name).marker)
-             for name in group(costs, lambda cost: str(cost["implementation"]))]
-    figure, (panel,) = sheet(title, setting, [""], notes, left=1.9, keys_beside=True,
-                             height=ROW_HEIGHT * (len(operations) + 1))
+    styles = implementation_styles(costs)
+    figure, (panel,) = sheet(title, setting, [""], [note(name, **styles[name]) for name in styles],
+                             left=1.7, keys_beside=True, height=ROW_HEIGHT * (len(operations) + 1))
     log_axis(panel, "x", "time for one operation", column(costs, "ns"))
     panel.set(yticks=range(len(operations)), yticklabels=list(operations),
               ylim=(len(operations), -1))
@@ -50,7 +63,7 @@ def operations_figure(title: str, setting: str, costs: list[Record]) -> Figure:
     panel.text(1.02, -1, "weft / best equivalent", size=9, color=GREY, va="center",
                transform=panel.get_yaxis_transform())
     for row, own in enumerate(operations.values()):
-        operation_row(panel, row, own)
+        operation_row(panel, row, own, styles)
     return figure
 
 
@@ -71,26 +84,22 @@ def indirect_figure(title: str, setting: str, lines: list[Record]) -> Figure:
 
 
 def wake_figure(title: str, setting: str, lines: list[Record]) -> Figure:
-    percentiles = {"p50_ns": ("median", "solid"), "p90_ns": ("90th percentile", "dashed"),
-                   "p99_ns": ("99th percentile", "dotted")}
-    notes = [note(name, linestyle=dashes) for name, dashes in percentiles.values()]
-    figure, (panel,) = sheet(title, setting, [""], notes, keys_beside=True, height=3.8)
     points = points_of(lines)
-    log_axis(panel, "x", "time that the waiter was idle", column(points, "idle_ns"))
-    log_axis(panel, "y", "from the signal until it runs",
-             [value for member in percentiles for value in column(points, member)])
-    entries = []
-    for line in lines:
-        drawn = [series(panel, line["executor"], line["points"], "idle_ns", member,
-                        linestyle=dashes) for member, (_, dashes) in percentiles.items()]
-        entries.append(Entry(drawn[0], line["executor"]))
-    key(panel, "", entries)
+    percentiles = {"p50_ns": "Median", "p90_ns": "90th percentile", "p99_ns": "99th percentile"}
+    delays = [value for member in percentiles for value in column(points, member)]
+    figure, panels = sheet(title, setting, list(percentiles.values()),
+                           [executor_note(line["executor"]) for line in lines], columns=3)
+    for panel, member in zip(panels, percentiles):
+        log_axis(panel, "x", "time that the waiter was idle", column(points, "idle_ns"))
+        log_axis(panel, "y", "from the signal until it runs", delays)
+        for line in lines:
+            series(panel, line["executor"], line["points"], "idle_ns", member)
     return figure
 
 
 def plots(summary: Record) -> list[Plot]:
     direct = ("Medians with 95% intervals. The ratio is to the fastest equivalent operation of "
-              "another library, and is bold where Weft is slower.")
+              "another library, and is bold where Weft is slower beyond doubt.")
     kinds = [
         ("costs", "operations", operations_figure, "What single operations cost", direct),
         ("costs_other_state", "operations-other-state", operations_figure,
@@ -99,7 +108,8 @@ def plots(summary: Record) -> list[Plot]:
          "Two tasks take turns on one core. Shown is the time for a turn, minus the same work "
          "without switching, with 95% intervals."),
         ("wake_latency", "wake-latency", wake_figure, "How long an idle core takes to wake",
-         "A worker that is still spinning answers at once; one that sleeps needs the kernel."),
+         "A worker that is still spinning answers at once; one that sleeps needs the kernel. "
+         "A percentile is left out where the delays were too few."),
     ]
     return [Plot(name, "costs", title, caption,
                  partial(figure, title, words.processor(summary), section(summary, member)),

@@ -14,6 +14,7 @@ class Look(NamedTuple):
 INK = "#222222"
 GREY = "#6b6b6b"
 PALE = "#d9d9d9"
+LOSS = "#f5f0ea"  # behind the values that are worse than what they are compared with
 
 # Lines that are no measurement.
 FITTED: Record = {"linestyle": (0, (1, 1.5)), "linewidth": 1.1, "alpha": 0.7}
@@ -57,7 +58,7 @@ ABOUT = {
 }
 
 SPARE_COLOURS = ("#117733", "#aa4499", "#777777", "#6699cc", "#661100")
-SPARE_MARKERS = ("1", "2", "3", "4", "x", "+", "8")
+SPARE_MARKERS = ("1", "2", "3", "4", "x", "+", "|")
 
 
 def look(executor: str) -> Look:

@@ -6,11 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from . import words
-from .looks import INK
+from .looks import INK, LOSS
 from .sheet import GRAIN_LABEL, Entry, Plot, key, log_axis, note, series, sheet
 from .summary import Record, by_graph, by_state, by_team, column, first, group, section
-
-LOSS = "#f5f0ea"  # behind ratios above 1
 
 
 def ratio_panel(panel: Axes, ratios: list[Record], who: str, label: str, overall: str) -> None:

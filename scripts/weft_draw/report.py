@@ -72,7 +72,7 @@ def page(summary: Record, plots: list[Plot], files: dict[str, bytes]) -> str:
         summary=summary,
         plots=group(plots, lambda plot: plot.section),
         claims=group(claims, lambda claim: str(claim.get("claim") or claim["id"])),
-        teams=by_team(synthetic(summary, section(summary, "curves"))),
+        teams=by_team(synthetic(section(summary, "curves"))),
         counted=[row for row in section(summary, "counters")
                  if any(event.get("per_segment") is not None for event in row["events"].values())],
         peers=peer_rows(summary),

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from . import words
-from .looks import GREY, GUIDE
+from .looks import GUIDE, LOSS, look
 from .sheet import Entry, Plot, key, log_axis, note, series, sheet, signed_duration_axis
 from .summary import Record, by_graph, column, first, group, points_of, section
 from .sweep import synthetic
@@ -57,30 +57,30 @@ def scaling_figure(title: str, setting: str, graphs: list[list[Record]]) -> Figu
 
 def amdahl_figure(title: str, setting: str, lines: list[Record]) -> Figure:
     machines = group(lines, lambda line: (int(line["cores"]), float(line["parallel_fraction"])))
-    names = [f"{words.counted(cores, 'core')}, {words.percent(fraction)} parallel"
-             + ("" if own[0].get("measured_cores") in (True, cores) else " (extrapolated)")
-             for (cores, fraction), own in machines.items()]
-    figure, panels = sheet(title, setting, names, [
-        note("Amdahl's limit, at no cost", **GUIDE),
-        note("the serial program", color=GREY, linewidth=0.8)])
+    names = [words.counted(cores, "core") + ("" if own[0]["measured_cores"] else ", extrapolated")
+             for (cores, _), own in machines.items()]
+    notes = [note(f"{name}, c = {words.duration(own[0]['c_ns'])}", color=look(name).colour)
+             for name, own in group(lines, lambda line: str(line["executor"])).items()]
+    notes.append(note("Amdahl's limit, at no cost", **GUIDE))
+    share = f"a program that is {words.percent(lines[0]['parallel_fraction'])} parallel"
+    figure, panels = sheet(title, " · ".join(filter(None, [setting, share])), names, notes,
+                           columns=3, left=0.7)
     for panel, ((cores, fraction), own) in zip(panels, machines.items()):
-        log_axis(panel, "x", "length of the parallel section",
-                 column(points_of(own), "section_ns"))
+        log_axis(panel, "x", "size of each parallel section", column(points_of(own), "section_ns"))
         limit = 1 / (1 - fraction + fraction / cores)
         panel.axhline(limit, **GUIDE)
-        panel.axhline(1, color=GREY, linewidth=0.8)
+        panel.axhspan(0, 1, color=LOSS, zorder=0)
         panel.set(ylabel="speed-up", ylim=(0, limit * 1.06))
-        key(panel, "with c =", [
-            Entry(series(panel, line["executor"], line["points"], "section_ns", "speedup",
-                         "speedup_ci"), line["executor"], words.duration(line["c_ns"]))
-            for line in own], "lower right")
+        for line in own:
+            series(panel, line["executor"], line["points"], "section_ns", "speedup", "speedup_ci",
+                   marker="")
     return figure
 
 
 def plots(summary: Record) -> list[Plot]:
     found = []
     setting = words.processor(summary)
-    graphs = [curves for curves in by_graph(synthetic(summary, section(summary, "curves")))
+    graphs = [curves for curves in by_graph(synthetic(section(summary, "curves")))
               if len({curve["workers"] for curve in curves}) > 1 and points_of(curves)]
     if graphs:
         title = "Scaling over worker counts"
@@ -94,6 +94,7 @@ def plots(summary: Record) -> list[Plot]:
         found.append(Plot(
             "amdahl", "scaling", title,
             "Calculated from the measured c, not measured. An extrapolated panel assumes that c "
-            "stays the same on more cores, which flatters every executor.",
+            "stays the same on more cores, which flatters every executor. In the shaded band the "
+            "serial program is faster.",
             partial(amdahl_figure, title, setting, lines)))
     return found

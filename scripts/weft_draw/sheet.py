@@ -44,7 +44,7 @@ STYLE = {
 
 # In inches. Fixed margins draw several times faster than matplotlib's layout engines.
 WIDTH = 11.2
-KEY_WIDTH = 1.95
+KEY_WIDTH = 2.15
 HEADING = 0.8
 NOTE_ROW = 0.24
 FOOTER_ROW = 0.18
@@ -85,6 +85,10 @@ def note(label: str, **style: Any) -> Line2D:
     return Line2D([], [], label=label, **{"color": GREY, **style})
 
 
+def executor_note(executor: str) -> Line2D:
+    return note(executor, color=look(executor).colour, marker=look(executor).marker)
+
+
 def sheet(title: str, subtitle: str, panels: Sequence[str], notes: Sequence[Artist] = (), *,
           columns: int = 2, height: float | Sequence[float] = 2.75, left: float = LEFT,
           keys_beside: bool = False, footer: str = "") -> tuple[Figure, list[Axes]]:
@@ -95,7 +99,7 @@ def sheet(title: str, subtitle: str, panels: Sequence[str], notes: Sequence[Arti
     right = RIGHT + (KEY_WIDTH if keys_beside else 0)
     width = WIDTH + (1.3 * KEY_WIDTH if keys_beside and columns > 1 else 0)
     heading = HEADING + NOTE_ROW * math.ceil(len(notes) / NOTES_PER_ROW)
-    footer_lines = textwrap.wrap(footer, int(width * 14.5))
+    footer_lines = textwrap.wrap(footer, int(width * 14.5), break_on_hyphens=False)
     total = heading + sum(heights) + rows * (ABOVE + BELOW) + FOOTER_ROW * len(footer_lines)
     total += 0.1 if footer else 0
 
@@ -118,7 +122,7 @@ def sheet(title: str, subtitle: str, panels: Sequence[str], notes: Sequence[Arti
         bottom = total - heading - sum(heights[:row + 1]) - row * (ABOVE + BELOW) - ABOVE
         panel = figure.add_axes(((place * cell + left) / width, bottom / total,
                                  (cell - left - right) / width, heights[row] / total))
-        panel.set_title(shorten(name, 100 // columns))
+        panel.set_title(shorten(name, 108 // columns))
         axes.append(panel)
     return figure, axes
 
@@ -138,7 +142,9 @@ def log_axis(panel: Axes, which: str, label: str, values: Sequence[float],
     axis = getattr(panel, f"{which}axis")
     span = limits[1] / limits[0]
     steps = (1,) if span > 300 else (1, 3) if span > 40 else (1, 2, 5)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=12))
+    inches = panel.bbox.width / panel.figure.dpi
+    most_ticks = int(inches / 0.55) + 1 if which == "x" else 12
+    axis.set_major_locator(LogLocator(subs=steps, numticks=most_ticks))
     label_ticks(axis, unit)
     return limits
 

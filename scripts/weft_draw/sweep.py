@@ -18,6 +18,7 @@ from .summary import Record, by_graph, by_state, by_team, column, group, points_
 PUBLISHED_NS = {"fibers": 100, "threads": 5000}
 
 MOST_IN_ONE_PLOT = 6
+WIDEST_STEP = 20
 RUN_DASHES = ("solid", "dashed", "dotted", "dashdot")
 
 
@@ -31,11 +32,9 @@ class View:
     runs: tuple[str, ...] = ()  # the labels in a comparison, whose curves each have a "run"
 
 
-def synthetic(summary: Record, curves: list[Record]) -> list[Record]:
+def synthetic(curves: list[Record]) -> list[Record]:
     """Without the real programs, which have plots of their own, unless there is nothing else."""
-    real = {entry["scenario"] for _, own in by_state(summary, "workloads") for entry in own}
-    real |= {f"{name}-frames" for name in real}
-    return [curve for curve in curves if curve["scenario"] not in real] or curves
+    return [curve for curve in curves if "input" not in (curve.get("shape") or {})] or curves
 
 
 def families(curves: list[Record]) -> list[tuple[str, str, list[Record]]]:
@@ -56,7 +55,7 @@ def families(curves: list[Record]) -> list[tuple[str, str, list[Record]]]:
 def views(summary: Record, state: int, curves: list[Record],
           runs: tuple[str, ...] = ()) -> list[View]:
     found = []
-    for rank, team in enumerate(by_team(synthetic(summary, curves))):
+    for rank, team in enumerate(by_team(synthetic(curves))):
         first = team[0]
         usual = [curve for curve in team if not curve.get("variant")] or team
         parts = families(usual) if runs or (state, rank) == (0, 0) else [("", "", usual)]
@@ -95,9 +94,18 @@ def measured_notes(view: View) -> list[Line2D]:
     return [note("measured, with 95% interval", marker="o", markersize=4.5)]
 
 
+def with_gaps(points: list[Record]) -> list[Record]:
+    """Breaks the line between distant points, where it would show a shape nobody measured."""
+    spaced = points[:1]
+    for before, point in zip(points, points[1:]):
+        spaced += [{}, point] if point["grain_ns"] > WIDEST_STEP * before["grain_ns"] else [point]
+    return spaced
+
+
 def measured(panel: Axes, curve: Record, y: str, ci: str, value: str) -> Entry:
     name = curve["executor"]
-    line = series(panel, name, curve["points"], "g_ns", y, ci, **run_style(curve.get("run", 0)))
+    line = series(panel, name, with_gaps(curve["points"]), "g_ns", y, ci,
+                  **run_style(curve.get("run", 0)))
     return Entry(line, f"{name} [{curve['run'] + 1}]" if "run" in curve else name, value)
 
 
@@ -139,7 +147,8 @@ def efficiency_panel(panel: Axes, curves: list[Record], view: View, place: str) 
         entries.append(measured(panel, curve, "efficiency", "efficiency_ci",
                                 words.threshold(curve, "g90")))
         if not view.runs and None not in (curve.get("c_ns"), curve.get("slope")):
-            model(panel, low, high, curve["c_ns"], curve["slope"],
+            grains = column(curve["points"], "g_ns")
+            model(panel, min(grains), max(grains), curve["c_ns"], curve["slope"],
                   color=look(curve["executor"]).colour, **FITTED)
     key(panel, "90% efficient from", entries, place)
 
