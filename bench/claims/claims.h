@@ -40,6 +40,8 @@ typedef struct finding {
     /* Where only a bound is known, the value is NAN and the other end is 0 or infinite. */
     estimate measured;
     standing standing;
+    /* The latency state of its samples. */
+    int state;
     /* Why it is not judged, or what a reader should know beside the verdict. May be empty. */
     char reason[256];
 } finding;
@@ -84,13 +86,16 @@ measure_fn measure_switch, measure_windows_switch, measure_dependency, measure_c
     measure_priorities, measure_resident;
 
 /* Measurements on the sweep. */
-measure_fn measure_g90, measure_model_error, measure_thread_per_task, measure_pool_loss, measure_elastic_loss,
-    measure_kernel_entries, measure_coarse_gap;
+measure_fn measure_g90, measure_model_error, measure_thread_per_task, measure_pool_loss,
+    measure_elastic_loss, measure_kernel_entries, measure_coarse_gap;
 
 /* For those: a finding that the rule decides, and the same with its standing or reason changed. */
 finding found(estimate measured);
 finding qualified(finding f, standing standing, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Doubts a finding that rests on too few samples. */
+finding resting_on(finding f, size_t samples);
 
 /* Adds the sections that the plots are drawn from. */
 void claims_add_plots(const evidence *e, json_t *summary);

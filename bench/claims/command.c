@@ -6,6 +6,7 @@
 #include "measure/sweep.h"
 #include "support/fields.h"
 #include "support/table.h"
+#include "support/units.h"
 #include "timeline/timeline.h"
 
 #include <math.h>
@@ -16,6 +17,10 @@ static void check(const evidence *e, const claim *c, subject s, json_t *rows)
     finding f = c->measure(e, s);
     if (c->needs_two_cpus && e->cpus == 1)
         f = qualified(f, NOT_TESTABLE, "it takes two CPUs, and the run had one");
+    if (f.state > 0)
+        f = qualified(f, f.standing, "%s%sin a rarer latency state, of %s", f.reason,
+                      f.reason[0] ? "; " : "",
+                      show_duration(e->results->states[f.state].latency_ns).text);
     json_array_append_new(rows, claim_judge(c, s, f));
 }
 

@@ -17,17 +17,18 @@ static const double NEARLY_ALL = 0.9, NEARLY_NONE = 0.01;
 
 static finding median_of(series s)
 {
-    return found(series_estimate(s, "value"));
+    finding f = resting_on(found(series_estimate(s, "value")), series_count(s));
+    f.state = s.state;
+    return f;
 }
 
 static finding ratio_of(series a, series b)
 {
-    finding f = found(series_ratio(a, b, "value"));
-    if (series_count(a) == 0 || series_count(b) == 0)
-        return f;
-    /* Both were measured, so a missing ratio is noise and not a lack of means. */
-    f.standing = JUDGED;
-    return qualified(f, isnan(f.measured.value) ? DOUBTFUL : JUDGED, "%s against %s",
+    size_t fewer = series_count(a) < series_count(b) ? series_count(a) : series_count(b);
+    if (fewer == 0)
+        return found(unknown);
+    finding f = {.measured = series_ratio(a, b, "value"), .state = a.state};
+    return qualified(resting_on(f, fewer), JUDGED, "%s against %s",
                      show_duration(series_median(a, "value")).text,
                      show_duration(series_median(b, "value")).text);
 }
@@ -105,12 +106,12 @@ static worst_set worst_for_threads(const evidence *e)
 finding measure_cache_threads(const evidence *e, subject s)
 {
     worst_set worst = worst_for_threads(e);
-    finding f = found(worst.growth);
     if (!worst.operation)
-        return f;
+        return found(unknown);
+    series total = series_of(&e->probes, worst.operation->name, s.name);
+    finding f = resting_on(found(worst.growth), series_count(total));
     /* "At some size" is contradicted only if no size can reach the rule. */
     f.measured.high = worst.reach;
-    series total = series_of(&e->probes, worst.operation->name, s.name);
     return qualified(f, JUDGED, "%s at %s", show_duration(series_median(total, "value")).text,
                      show_bytes((double)worst.operation->parameter).text);
 }
@@ -156,7 +157,7 @@ finding measure_spinning(const evidence *e, subject s)
     series one = series_of(&e->probes, "spinning-1", s.name);
     series two = series_of(&e->probes, "spinning-2", s.name);
     series four = series_of(&e->probes, "spinning-4", s.name);
-    return qualified(found(series_ratio(two, one, "value")), JUDGED,
+    return qualified(ratio_of(two, one), JUDGED,
                      "efficiency is %s, %s and %s at 1, 2 and 4 threads a core",
                      show_percent(series_median(one, "value")).text,
                      show_percent(series_median(two, "value")).text,
@@ -180,9 +181,9 @@ finding measure_priorities(const evidence *e, subject s)
 finding measure_resident(const evidence *e, subject s)
 {
     series blocked = series_of(&e->probes, "resident", s.name);
-    estimate bytes = series_estimate(blocked, "value");
+    finding f = median_of(blocked);
+    estimate bytes = f.measured;
     double reserve = series_median(blocked, "reserved_bytes");
-    estimate share = {bytes.value / reserve, bytes.low / reserve, bytes.high / reserve};
-    return qualified(found(share), JUDGED, "%s of %s", show_bytes(bytes.value).text,
-                     show_bytes(reserve).text);
+    f.measured = (estimate){bytes.value / reserve, bytes.low / reserve, bytes.high / reserve};
+    return qualified(f, JUDGED, "%s of %s", show_bytes(bytes.value).text, show_bytes(reserve).text);
 }

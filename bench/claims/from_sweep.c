@@ -85,8 +85,12 @@ finding measure_model_error(const evidence *e, subject s)
 {
     const json_t *curve = find_curve(e, s.scenario, s.name);
     finding f = found(field_estimate(curve, "model_error", "model_error_ci"));
-    if (json_array_size(json_object_get(curve, "points")) < 3)
+    const json_t *points = json_object_get(curve, "points");
+    if (json_array_size(points) < 3)
         return qualified(f, NOT_TESTABLE, "the curve has fewer than three points");
+    /* Any one point can decide it. */
+    for (size_t i = 0; i < json_array_size(points); i++)
+        f = resting_on(f, (size_t)field_number(json_array_get(points, i), "samples"));
     return qualified(f, JUDGED, "c = %s", show_duration(field_number(curve, "model_c_ns")).text);
 }
 
@@ -105,14 +109,14 @@ typedef struct comparison {
 } comparison;
 
 /* The samples behind one point of a curve, keyed by round and block. */
-static json_t *samples_by_block(const evidence *e, const json_t *curve, double grain_ns)
+static json_t *samples_by_block(const evidence *e, const json_t *curve, double grain_ns, int state)
 {
     json_t *by_block = json_object();
     size_t i;
     json_t *sample;
     json_array_foreach (results_samples(e->results, "sweep"), i, sample) {
         bool same = is_plain(sample) && field_number(sample, "grain_ns") == grain_ns &&
-                    results_state(e->results, sample) == 0;
+                    results_state(e->results, sample) == state;
         static const char *const keys[] = {"scenario", "executor", "shape", "workers", "cores"};
         for (size_t k = 0; same && k < COUNT_OF(keys); k++)
             same = json_equal(json_object_get(sample, keys[k]), json_object_get(curve, keys[k]));
@@ -126,10 +130,10 @@ static json_t *samples_by_block(const evidence *e, const json_t *curve, double g
     return by_block;
 }
 
-static blocks pair_blocks(const evidence *e, comparison c)
+static blocks pair_blocks(const evidence *e, comparison c, int state)
 {
-    json_t *its = samples_by_block(e, find_curve(e, c.scenario, c.executor), c.grain_ns);
-    json_t *others = samples_by_block(e, find_curve(e, c.scenario, c.other), c.grain_ns);
+    json_t *its = samples_by_block(e, find_curve(e, c.scenario, c.executor), c.grain_ns, state);
+    json_t *others = samples_by_block(e, find_curve(e, c.scenario, c.other), c.grain_ns, state);
     blocks b = {0, allocate(json_object_size(its), sizeof(double)),
                 allocate(json_object_size(its), sizeof(double))};
     const char *key;
@@ -151,13 +155,19 @@ static finding compare(const evidence *e, comparison c, finding (*judge)(blocks 
         return not_swept(c.scenario, c.executor);
     if (!find_curve(e, c.scenario, c.other))
         return not_swept(c.scenario, c.other);
-    blocks b = pair_blocks(e, c);
-    finding f = b.count > 0 ? judge(b)
-                            : qualified(found(unknown), NOT_TESTABLE,
-                                        "no usable block at g = %s in the commoner latency state",
-                                        show_duration(c.grain_ns).text);
-    free(b.its);
-    free(b.others);
+    finding f = qualified(found(unknown), NOT_TESTABLE, "this run has no usable sample at g = %s",
+                          show_duration(c.grain_ns).text);
+    size_t most = 0;
+    for (int state = 0; state < e->results->state_count && most < ENOUGH_SAMPLES; state++) {
+        blocks b = pair_blocks(e, c, state);
+        if (b.count > most) {
+            most = b.count;
+            f = resting_on(judge(b), b.count);
+            f.state = state;
+        }
+        free(b.its);
+        free(b.others);
+    }
     return f;
 }
 
@@ -169,7 +179,8 @@ static finding beside_medians(finding f, blocks b, shown (*show)(double))
 
 static finding cost_ratio(blocks b)
 {
-    return beside_medians(found(stats_paired_ratio(b.its, b.others, b.count)), b, show_duration);
+    return beside_medians((finding){.measured = stats_paired_ratio(b.its, b.others, b.count)}, b,
+                          show_duration);
 }
 
 static finding efficiency_gap(blocks b)

@@ -127,6 +127,7 @@ void claims_add_plots(const evidence *e, json_t *summary)
 {
     add_lines(field_array(summary, "indirect_cost"), e, "indirect", describe_indirect);
     add_lines(field_array(summary, "wake_latency"), e, "idle", describe_wake);
-    json_object_set_new(summary, "spinning", points_of(e, "spinning", "threads", describe_spinning));
+    json_object_set_new(summary, "spinning",
+                        points_of(e, "spinning", "threads", describe_spinning));
     add_amdahl(field_array(summary, "amdahl"), e);
 }

@@ -36,6 +36,13 @@ finding qualified(finding f, standing standing, const char *format, ...)
     return f;
 }
 
+static const char too_few[] = "too few samples for an interval: take more rounds";
+
+finding resting_on(finding f, size_t samples)
+{
+    return samples < ENOUGH_SAMPLES ? qualified(f, DOUBTFUL, too_few) : f;
+}
+
 typedef struct verdict {
     const char *word, *direction, *reason;
 } verdict;
@@ -49,7 +56,7 @@ static verdict decide(rule r, const finding *f)
     if (f->standing == DOUBTFUL)
         return (verdict){"inconclusive", NULL, reason};
     if (isnan(m.low) || isnan(m.high))
-        return (verdict){"inconclusive", NULL, "too few samples for an interval: take more rounds"};
+        return (verdict){"inconclusive", NULL, too_few};
     if (m.low >= r.low && m.high <= r.high)
         return (verdict){"consistent", NULL, reason};
     if (m.low > r.high || m.high < r.low)
@@ -85,7 +92,8 @@ json_t *claim_judge(const claim *c, subject s, finding f)
     field_set_number(row, "claimed_value", scale);
     field_set_estimate(row, "ratio", "ratio_ci",
                        (estimate){m.value / scale, m.low / scale, m.high / scale});
-    json_object_set_new(row, "rule_range",
-                        json_pack("[oo]", number_or_null(c->rule.low), number_or_null(c->rule.high)));
+    json_object_set_new(
+        row, "rule_range",
+        json_pack("[oo]", number_or_null(c->rule.low), number_or_null(c->rule.high)));
     return row;
 }

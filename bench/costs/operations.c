@@ -8,9 +8,8 @@
         name, family, what, cores, parties, parameter, min_count, flags                            \
     }
 #define PLAIN(name, cores, parties, what) ROW(name, name, what, cores, parties, 0, 1, 0)
-#define SWITCH(name, family, depth)                                                                        \
-    ROW(name, family, "one switch, with the calls and returns of depth " #depth, 1, 1, depth, 1, \
-        0)
+#define SWITCH(name, family, depth)                                                                \
+    ROW(name, family, "one switch, with the calls and returns of depth " #depth, 1, 1, depth, 1, 0)
 #define HANDOFF(primitive, words)                                                                  \
     PLAIN("handoff-" primitive, 1, 2, "hand-off on one core through " words)
 #define LOOP(label, indices)                                                                       \
@@ -18,11 +17,11 @@
 #define WAKE(label, idle_ns)                                                                       \
     ROW("wake-" label, "idle", "from a signal until a waiter that was idle for " label " runs", 2, \
         2, idle_ns, 4, FOR_CLAIMS | DELAYS | KEEP_DELAYS)
-#define INDIRECT(label, bytes)                                                                     \
+#define INDIRECT(label, bytes, passes)                                                             \
     ROW("indirect-" label, "indirect", "what switching adds with a working set of " label, 1, 2,   \
-        bytes, 2, FOR_CLAIMS)
-#define KIB(n) INDIRECT(#n "KiB", (int64_t)(n) << 10)
-#define MIB(n) INDIRECT(#n "MiB", (int64_t)(n) << 20)
+        bytes, passes, FOR_CLAIMS)
+#define KIB(n) INDIRECT(#n "KiB", (int64_t)(n) << 10, 1)
+#define MIB(n) INDIRECT(#n "MiB", (int64_t)(n) << 20, (n) < 64 ? 256 / (n) : 4)
 #define SPINNING(threads)                                                                          \
     ROW("spinning-" #threads, "spinning", "efficiency of pure spinning, " #threads " to a core",   \
         EVERY_CORE, threads, 10000, 3, FOR_CLAIMS | PER_CORE)
@@ -36,8 +35,8 @@ const struct operation operations[] = {
     PLAIN("kick-wait-idle-peer", 2, 1, "kick an empty job and wait for it, beside an idle worker"),
     ROW("start-awake", "start", "until a job starts while its kicker computes on, every 2 us", 2, 1,
         2000, 16, DELAYS),
-    ROW("start-asleep", "late-start", "until a job starts while its kicker computes on, every 2 ms", 2,
-        1, 2000000, 5, DELAYS),
+    ROW("start-asleep", "late-start", "until a job starts while its kicker computes on, every 2 ms",
+        2, 1, 2000000, 5, DELAYS),
     PLAIN("batch", 2, 1, "one of 1000 empty jobs that are kicked at once and joined"),
     LOOP("10", 10),
     LOOP("100", 100),
@@ -82,11 +81,27 @@ const struct operation operations[] = {
         ONCE | DELAYS),
 
     /* Two rings of 8 tasks for each core. */
-    ROW("ring", "ring", "core time for one dependency that suspends", EVERY_CORE, 16, 8, 8,
+    ROW("ring", "ring", "core time for one dependency that suspends", EVERY_CORE, 16, 8, 400,
         FOR_CLAIMS | PER_CORE),
-    INDIRECT("0", 0),
-    KIB(4), KIB(8), KIB(16), KIB(32), KIB(64), KIB(128), KIB(256), KIB(512),
-    MIB(1), MIB(2), MIB(4), MIB(8), MIB(16), MIB(32), MIB(64), MIB(128), MIB(256), MIB(512),
+    INDIRECT("0", 0, 1),
+    KIB(4),
+    KIB(8),
+    KIB(16),
+    KIB(32),
+    KIB(64),
+    KIB(128),
+    KIB(256),
+    KIB(512),
+    MIB(1),
+    MIB(2),
+    MIB(4),
+    MIB(8),
+    MIB(16),
+    MIB(32),
+    MIB(64),
+    MIB(128),
+    MIB(256),
+    MIB(512),
     MIB(1024),
     WAKE("10us", 10000),
     WAKE("100us", 100000),

@@ -6,8 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { ENOUGH_SAMPLES = 3 };
-
 static json_t *object_under(json_t *parent, const char *key)
 {
     if (!json_object_get(parent, key))

@@ -5,6 +5,9 @@
 #include "results/results.h"
 #include "support/stats.h"
 
+/* With fewer, the range of the samples misses the true median half the time. */
+enum { ENOUGH_SAMPLES = 3 };
+
 typedef struct probe_samples {
     const results *results;
     /* Operation -> implementation -> round -> sample. Those set aside are left out. */

@@ -25,9 +25,9 @@ static json_t *cost_row(const struct operation *operation, const char *implement
 {
     char id[PROBE_ID_SIZE];
     probe_id(id, operation->name, implementation);
-    json_t *row = json_pack("{ss ss ss ss ss}", "id", id, "operation", operation->name,
-                            "implementation", implementation, "role", role_of(implementation),
-                            "what", operation->what);
+    json_t *row =
+        json_pack("{ss ss ss ss ss}", "id", id, "operation", operation->name, "implementation",
+                  implementation, "role", role_of(implementation), "what", operation->what);
     field_set_number(row, "cores", series_median(its, "cores"));
     field_set_estimate(row, "ns", "ci_ns", series_estimate(its, "value"));
     field_set_estimate(row, "cpu_ns", "cpu_ci_ns", series_estimate(its, "cpu_ns"));

@@ -93,11 +93,25 @@ Test(verdicts, an_interval_across_the_rule_is_inconclusive_on_either_side)
     }
 }
 
-Test(verdicts, one_sample_decides_nothing)
+Test(verdicts, under_three_samples_decide_nothing)
 {
-    add_probe_sample(run(), "switch", "weft", 0, 5, "{}");
-    expect("switch.fibers", "inconclusive");
-    expect_reason("switch.fibers", "more rounds");
+    for (int rounds = 1; rounds <= 3; rounds++) {
+        for (int round = 0; round < rounds; round++)
+            add_probe_sample(run(), "switch", "weft", round, 5, "{}");
+        expect("switch.fibers", rounds < 3 ? "inconclusive" : "consistent");
+        expect_reason("switch.fibers", rounds < 3 ? "more rounds" : "the kernel counted");
+    }
+}
+
+Test(verdicts, a_verdict_from_a_rarer_latency_state_says_so)
+{
+    static const char near[] = "{\"cores\": 2, \"latency_ns\": 50}";
+    add_probe(run(), "batch", "weft", 10, 0, near);
+    add_probe(run(), "batch", "tbb", 10, 0, near);
+    add_probe(run(), "ring", "fibers", 40, 0,
+              "{\"cores\": 2, \"latency_ns\": 240, \"suspensions\": 1}");
+    expect("dependency.fibers", "consistent");
+    expect_reason("dependency.fibers", "rarer latency state, of 240 ns");
 }
 
 Test(verdicts, with_no_samples_every_claim_is_listed_as_not_testable_with_a_reason)
@@ -199,9 +213,12 @@ Test(verdicts, the_time_slice_is_measured_everywhere_and_judged_where_it_is_clai
         const char *kernel;
         int threads;
         const char *verdict;
-    } cases[] = {{"Linux 6.6.0", 8, "consistent"},    {"6.12.1-arch1", 64, "consistent"},
-                 {"Linux 7.0", 8, "consistent"},      {"Linux 6.5.13", 8, "not-testable"},
-                 {"Linux 5.15.0", 8, "not-testable"}, {"Linux 6.8.0", 7, "not-testable"},
+    } cases[] = {{"Linux 6.6.0", 8, "consistent"},
+                 {"6.12.1-arch1", 64, "consistent"},
+                 {"Linux 7.0", 8, "consistent"},
+                 {"Linux 6.5.13", 8, "not-testable"},
+                 {"Linux 5.15.0", 8, "not-testable"},
+                 {"Linux 6.8.0", 7, "not-testable"},
                  {"", 8, "not-testable"}};
     for (int i = 0; i < 7; i++) {
         probe("time-slice", "pthread", 4e6);
@@ -263,13 +280,12 @@ static void curve(const char *scenario, const char *executor, double c_ns, doubl
         for (int block = 0; block < 9; block++) {
             double g = grains[block];
             double c = c_ns * (0.98 + 0.01 * round) + slope * g;
-            results_add(run(),
-                        json_pack("{ss ss ss s{} si si si si sf sf sf sf sf si}", "kind", "sweep",
-                                  "scenario", scenario, "executor", executor, "shape", "workers", 2,
-                                  "cores", 2, "round", round, "block", block, "grain_ns", g,
-                                  "segments", segments, "serial_ns", segments * g, "wall_ns",
-                                  segments * (g + c) / 2, "futex_calls", segments * entries,
-                                  "kernel_switches", 0));
+            results_add(run(), json_pack("{ss ss ss s{} si si si si sf sf sf sf sf si}", "kind",
+                                         "sweep", "scenario", scenario, "executor", executor,
+                                         "shape", "workers", 2, "cores", 2, "round", round, "block",
+                                         block, "grain_ns", g, "segments", segments, "serial_ns",
+                                         segments * g, "wall_ns", segments * (g + c) / 2,
+                                         "futex_calls", segments * entries, "kernel_switches", 0));
         }
     }
 }

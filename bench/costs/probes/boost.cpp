@@ -35,8 +35,8 @@ void answer(context::detail::transfer_t from)
 
 void switches(probe *p, int)
 {
-    partner = context::detail::make_fcontext(switch_stack + SWITCH_STACK_SIZE, SWITCH_STACK_SIZE,
-                                             answer);
+    partner =
+        context::detail::make_fcontext(switch_stack + SWITCH_STACK_SIZE, SWITCH_STACK_SIZE, answer);
     bare_call(p);
 }
 

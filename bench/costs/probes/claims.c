@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHAIN_LINKS = 200, CHAIN_LINK_NS = 10000, LOCKED_TENTHS = 1 };
+enum { CHAIN_LINKS = 100, BULK_PER_LINK = 3, BULK_JOB_NS = 10000, LOCKED_TENTHS = 2 };
 
 static struct gate *gates;
 
@@ -68,15 +68,11 @@ static double elapsed_ns(const struct probe *p)
 static void ring(struct probe *p, int party)
 {
     static struct probe_word stop;
-    static bool *last_lap;
     int length = (int)p->parameter;
     int first = party - party % length;
     int next = first + (party + 1) % length;
-    if (party == 0) {
-        free(last_lap);
-        last_lap = touched_memory(p->parties);
+    if (party == 0)
         stop.value = 0;
-    }
     need_gates(p, party, p->parties);
 
     long laps = 0;
@@ -84,11 +80,12 @@ static void ring(struct probe *p, int party)
     for (bool last = false; !last; laps++) {
         if (party != first) {
             pass_gate(party);
+            last = gates[party].last_token;
         } else if (laps + 1 == p->count || __atomic_load_n(&stop.value, __ATOMIC_RELAXED)) {
             __atomic_store_n(&stop.value, 1, __ATOMIC_RELAXED);
-            last_lap[first] = true;
+            last = true;
         }
-        last = last_lap[first];
+        gates[next].last_token = last;
         open_gate(next);
         if (party == first)
             pass_gate(party);
@@ -203,30 +200,35 @@ static void bulk_job(void *unused)
     kernel_run(0, chain.iterations);
 }
 
+/* The next link takes each place among the bulk jobs in turn. In a fixed place, it would run first
+ * by luck either on a queue or on a stack. */
 static void chain_link(void *links_left)
 {
-    kernel_run(0, chain.iterations);
-    if ((intptr_t)links_left > 1)
-        tasks->start(chain_link, (void *)((intptr_t)links_left - 1), chain.urgent);
+    intptr_t left = (intptr_t)links_left - 1;
+    kernel_run(0, BULK_PER_LINK * chain.iterations);
+    for (int place = 0; left > 0 && place <= BULK_PER_LINK; place++) {
+        if (place == left % (BULK_PER_LINK + 1))
+            tasks->start(chain_link, (void *)left, chain.urgent);
+        else
+            tasks->start(bulk_job, NULL, false);
+    }
 }
 
-/* The bulk work would just fill the second core for as long as the chain takes. */
+/* The bulk work just fills the second core for as long as the chain takes. */
 static void chain_beside_bulk(struct probe *p, int party)
 {
     need_kernel_speed(p, party);
-    chain.iterations = kernel_iterations(speed, CHAIN_LINK_NS);
+    chain.iterations = kernel_iterations(speed, BULK_JOB_NS);
     chain.urgent = p->parameter;
 
     probe_begin(p);
     for (long i = 0; i < p->count; i++) {
         tasks->start(chain_link, (void *)CHAIN_LINKS, chain.urgent);
-        for (int j = 0; j < CHAIN_LINKS; j++)
-            tasks->start(bulk_job, NULL, false);
         tasks->join();
     }
     probe_end(p, p->count);
     p->extra_name = "chain_ns";
-    p->extra = (double)CHAIN_LINKS * CHAIN_LINK_NS;
+    p->extra = (double)CHAIN_LINKS * BULK_PER_LINK * BULK_JOB_NS;
 }
 
 /* ---- Stacks ---- */

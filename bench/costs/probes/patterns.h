@@ -179,7 +179,8 @@ PATTERN void channel_stream(struct probe *p, int party, send_fn *send, receive_f
 }
 
 /* Computes for p->parameter ns, calls `cause`, and computes on until stamp_job has run elsewhere.
- * The caller's own CPU time is left out, so what remains is what the other side spent to be ready. */
+ * The caller's own CPU time is left out, so what remains is what the other side spent to be ready.
+ */
 PATTERN void time_delays(struct probe *p, void (*cause)(void))
 {
     int64_t own_cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);

@@ -23,7 +23,8 @@ struct probe;
 typedef void party_fn(struct probe *p, int party);
 
 struct runtime {
-    /* Starts on p->cores workers, calls probe_measure and stops. NULL: there is nothing to start. */
+    /* Starts on p->cores workers, calls probe_measure and stops. NULL: there is nothing to start.
+     */
     void (*enter)(struct probe *p);
     /* Calls p->party for each of p->parties, concurrently, and waits for them. */
     void (*together)(struct probe *p);

@@ -201,9 +201,9 @@ static void article_measure(void *p)
 
 static void enter_article(struct probe *p)
 {
-    static const struct task_kind kind = {article_open,    article_pass,  article_lock,
-                                          article_unlock,  article_start, article_join,
-                                          fiber_reserve, true};
+    static const struct task_kind kind = {article_open,   article_pass,  article_lock,
+                                          article_unlock, article_start, article_join,
+                                          fiber_reserve,  true};
     tasks = &kind;
     shared_run(p->cores, p->cpus, article_measure, p);
 }

@@ -18,6 +18,8 @@ struct gate {
         struct shared_counter shared;
     };
     int64_t passes;
+    /* A message from the opener, for the rings. */
+    bool last_token;
 };
 
 struct task_kind {

@@ -69,7 +69,8 @@ int64_t jobs_suspensions(void)
     return (int64_t)stats.suspensions;
 }
 
-static const struct runtime weft_runtime = {jobs_enter, jobs_together, weft_yield, jobs_suspensions};
+static const struct runtime weft_runtime = {jobs_enter, jobs_together, weft_yield,
+                                            jobs_suspensions};
 
 /* The party is a plain thread on the first core; one worker serves it from the second. */
 static void enter_beside(struct probe *p)
