@@ -11,6 +11,8 @@
 #include <string.h>
 
 static const estimate unknown = {NAN, NAN, NAN};
+/* No sample tells a smaller share of a cost from none. */
+static const double FINEST_RATIO = 0.01;
 
 /* Of a curve or a sample: a graph in its default shape, with a core for each worker. */
 static bool is_plain(const json_t *item)
@@ -177,10 +179,14 @@ static finding beside_medians(finding f, blocks b, shown (*show)(double))
                      show(stats_median(b.others, b.count)).text);
 }
 
+/* Taken upside down, since the cheaper one's c can be zero or less. The ratio is then unbounded. */
 static finding cost_ratio(blocks b)
 {
-    return beside_medians((finding){.measured = stats_paired_ratio(b.its, b.others, b.count)}, b,
-                          show_duration);
+    estimate inverse = stats_paired_ratio(b.others, b.its, b.count);
+    finding f = {.measured = {1 / inverse.value, 1 / inverse.high, 1 / inverse.low}};
+    if (inverse.low <= 0)
+        f.measured = (estimate){NAN, 1 / fmax(inverse.high, FINEST_RATIO), INFINITY};
+    return beside_medians(f, b, show_duration);
 }
 
 static finding efficiency_gap(blocks b)

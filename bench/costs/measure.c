@@ -139,7 +139,7 @@ static size_t count_probes(const json_t *probes)
 static json_t *plan(const options *o, const cores *c)
 {
     bool beside_sweep = strcmp(o->command, "claims") == 0;
-    int rounds = o->rounds ? o->rounds : o->quick ? 5 : beside_sweep ? 11 : 21;
+    int rounds = o->rounds ? o->rounds : o->quick ? 5 : beside_sweep ? 15 : 21;
     int duration_ns = o->quick ? 1000000 : 5000000;
     json_t *probes = choose_probes(o, c);
     double seconds =

@@ -17,11 +17,12 @@
 #define WAKE(label, idle_ns)                                                                       \
     ROW("wake-" label, "idle", "from a signal until a waiter that was idle for " label " runs", 2, \
         2, idle_ns, 4, FOR_CLAIMS | DELAYS | KEEP_DELAYS)
-#define INDIRECT(label, bytes, passes)                                                             \
+#define INDIRECT(label, bytes, passes, flags)                                                      \
     ROW("indirect-" label, "indirect", "what switching adds with a working set of " label, 1, 2,   \
-        bytes, passes, FOR_CLAIMS)
-#define KIB(n) INDIRECT(#n "KiB", (int64_t)(n) << 10, 1)
-#define MIB(n) INDIRECT(#n "MiB", (int64_t)(n) << 20, (n) < 64 ? 256 / (n) : 4)
+        bytes, passes, FOR_CLAIMS | (flags))
+#define KIB(n) INDIRECT(#n "KiB", (int64_t)(n) << 10, 1, 0)
+/* Filling the sets is warm-up enough, and these passes take longer than a sample is asked to. */
+#define MIB(n) INDIRECT(#n "MiB", (int64_t)(n) << 20, (n) < 64 ? 256 / (n) : 4, ONCE)
 #define SPINNING(threads)                                                                          \
     ROW("spinning-" #threads, "spinning", "efficiency of pure spinning, " #threads " to a core",   \
         EVERY_CORE, threads, 10000, 3, FOR_CLAIMS | PER_CORE)
@@ -33,7 +34,7 @@ const struct operation operations[] = {
 
     PLAIN("kick-wait", 1, 1, "kick an empty job and wait for it, one worker"),
     PLAIN("kick-wait-idle-peer", 2, 1, "kick an empty job and wait for it, beside an idle worker"),
-    ROW("start-awake", "start", "until a job starts while its kicker computes on, every 2 us", 2, 1,
+    ROW("start-awake", "start", "until a job starts while its kicker computes on, every 2 µs", 2, 1,
         2000, 16, DELAYS),
     ROW("start-asleep", "late-start", "until a job starts while its kicker computes on, every 2 ms",
         2, 1, 2000000, 5, DELAYS),
@@ -66,7 +67,7 @@ const struct operation operations[] = {
     PLAIN("semaphore-free", 1, 1, "release and acquire with no waiter"),
     PLAIN("channel-free", 1, 1, "send and receive 8 bytes with no waiter"),
     PLAIN("channel-stream", 2, 2, "one item from a producer to a consumer, through 64 slots"),
-    ROW("timer", "timer", "how late a sleep of 100 us ends", 1, 1, 100000, 8, DELAYS),
+    ROW("timer", "timer", "how late a sleep of 100 µs ends", 1, 1, 100000, 8, DELAYS),
     PLAIN("scratch", 1, 1, "one of 8 allocations of 64 bytes, with its share of their release"),
     ROW("submit", "submit", "a plain thread submits a job and sees it run", 2, 1, 1, 1, 0),
     ROW("submit-burst", "submit", "one of 1000 jobs that a plain thread submits in a row", 2, 1,
@@ -83,7 +84,7 @@ const struct operation operations[] = {
     /* Two rings of 8 tasks for each core. */
     ROW("ring", "ring", "core time for one dependency that suspends", EVERY_CORE, 16, 8, 400,
         FOR_CLAIMS | PER_CORE),
-    INDIRECT("0", 0, 1),
+    INDIRECT("0", 0, 1, 0),
     KIB(4),
     KIB(8),
     KIB(16),

@@ -331,6 +331,15 @@ Test(verdicts, a_thread_for_each_task_must_cost_three_times_the_pool)
     }
 }
 
+Test(verdicts, a_pool_that_costs_nothing_gives_a_bound)
+{
+    curve("fork-join", "pool", -10, 0, 0);
+    curve("fork-join", "thread-per-task", 20000, 0, 0);
+    const char *id = "thread-creation.thread-per-task.fork-join";
+    expect(id, "consistent");
+    cr_expect_str_eq(field_text(row(id), "measured_text"), "above 100");
+}
+
 Test(verdicts, each_pool_is_set_against_each_kind_of_fiber)
 {
     curve("wavefront", "fibers", 100, 0, 0);
