@@ -76,9 +76,7 @@ static bool finish(void *arg, struct outcome *outcome, struct failure *failure)
     struct fork_join *graph = arg;
     for (size_t task = 0; task < graph->work.tasks; task++)
         outcome->digest += graph->states[task].value;
-    outcome->segments = graph->work.length * graph->work.tasks;
-    if (graph->work.params->predict)
-        outcome->ceiling = work_joined_ceiling(&graph->work);
+    work_finish_joined(&graph->work, outcome);
     return true;
 }
 

@@ -238,7 +238,7 @@ static void *create(const struct graph_params *params, struct failure *failure)
 /* The run takes at least the longest chain of segments. And while the first item
  * passes the first P stages, and the last item the last P, some cores have nothing
  * to do. The states of the finished graph serve to hold each stage's end time. */
-static double ceiling(struct pipeline *graph)
+static void find_ceiling(struct pipeline *graph, struct outcome *outcome)
 {
     const struct work *work = &graph->work;
     size_t cores = work->params->cores;
@@ -259,7 +259,8 @@ static double ceiling(struct pipeline *graph)
         idle += (cores - 1 - k) *
                 (work_size(work, k, 0) + work_size(work, work->tasks - 1 - k, work->length - 1));
     double core_time = fmax((double)(total + idle), (double)cores * (double)end);
-    return total ? (double)total / core_time : 1;
+    outcome->mean_iterations = (double)total / (double)outcome->segments;
+    outcome->ceiling = total ? (double)total / core_time : 1;
 }
 
 static bool finish(void *arg, struct outcome *outcome, struct failure *failure)
@@ -269,7 +270,7 @@ static bool finish(void *arg, struct outcome *outcome, struct failure *failure)
     outcome->digest = graph->states[graph->work.tasks - 1].value;
     outcome->segments = graph->work.length * graph->work.tasks;
     if (graph->work.params->predict)
-        outcome->ceiling = ceiling(graph);
+        find_ceiling(graph, outcome);
     return true;
 }
 

@@ -63,7 +63,9 @@ struct metric {
 struct outcome {
     uint64_t digest;
     uint64_t segments; /* N */
-    double ceiling;    /* the efficiency that the graph's shape allows at no overhead */
+    /* These two are needed only under `predict`. */
+    double ceiling;         /* the efficiency that the graph's shape allows at no overhead */
+    double mean_iterations; /* of these very segments, without the added; 0 for a workload */
     size_t metric_count;
     struct metric metrics[OUTCOME_MAX_METRICS];
 };

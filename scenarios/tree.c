@@ -119,9 +119,7 @@ static bool finish(void *arg, struct outcome *outcome, struct failure *failure)
     (void)failure;
     struct tree *graph = arg;
     outcome->digest = graph->carry;
-    outcome->segments = graph->work.length * graph->work.tasks;
-    if (graph->work.params->predict)
-        outcome->ceiling = work_joined_ceiling(&graph->work);
+    work_finish_joined(&graph->work, outcome);
     return true;
 }
 

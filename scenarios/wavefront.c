@@ -136,7 +136,7 @@ static void *create(const struct graph_params *params, struct failure *failure)
 
 /* The run takes at least the longest chain of parts. The lanes of the finished
  * graph serve to hold the time at which each is free again. */
-static double ceiling(struct wavefront *graph)
+static void find_ceiling(struct wavefront *graph, struct outcome *outcome)
 {
     const struct work *work = &graph->work;
     uint64_t total = 0;
@@ -150,7 +150,9 @@ static double ceiling(struct wavefront *graph)
         graph->lanes[lane].carried = span;
         total += size;
     }
-    return total ? fmin(1, (double)total / ((double)work->params->cores * (double)span)) : 1;
+    outcome->mean_iterations = (double)total / (double)outcome->segments;
+    outcome->ceiling =
+        total ? fmin(1, (double)total / ((double)work->params->cores * (double)span)) : 1;
 }
 
 static bool finish(void *arg, struct outcome *outcome, struct failure *failure)
@@ -160,7 +162,7 @@ static bool finish(void *arg, struct outcome *outcome, struct failure *failure)
     outcome->digest = graph->result;
     outcome->segments = graph->work.length;
     if (graph->work.params->predict)
-        outcome->ceiling = ceiling(graph);
+        find_ceiling(graph, outcome);
     return true;
 }
 

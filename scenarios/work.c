@@ -88,8 +88,11 @@ uint64_t work_with_options(const struct work *work, size_t task, uint64_t step, 
 }
 
 /* A step takes at least its longest task, and at least an equal share of all. */
-double work_joined_ceiling(const struct work *work)
+void work_finish_joined(const struct work *work, struct outcome *outcome)
 {
+    outcome->segments = work->length * work->tasks;
+    if (!work->params->predict)
+        return;
     double cores = (double)work->params->cores;
     double total = 0;
     double least_time = 0;
@@ -104,5 +107,6 @@ double work_joined_ceiling(const struct work *work)
         total += (double)sum;
         least_time += fmax((double)longest, (double)sum / cores);
     }
-    return total > 0 ? total / (cores * least_time) : 1;
+    outcome->mean_iterations = total / (double)outcome->segments;
+    outcome->ceiling = total > 0 ? total / (cores * least_time) : 1;
 }

@@ -41,8 +41,9 @@ uint64_t work_size(const struct work *work, size_t task, uint64_t step);
 uint64_t work_with_options(const struct work *work, size_t task, uint64_t step, uint64_t input,
                            uint64_t iterations, bool touch);
 
-/* The ceiling of a graph whose every step is joined before the next. */
-double work_joined_ceiling(const struct work *work);
+/* Fills in the segments, the mean size and the ceiling of a graph whose every step is
+ * joined before the next. */
+void work_finish_joined(const struct work *work, struct outcome *outcome);
 
 /* The kernel is linear; this keeps errors in a sum of outputs from cancelling. */
 static inline uint64_t work_scramble(uint64_t value)
