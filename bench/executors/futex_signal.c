@@ -97,7 +97,7 @@ static bool spin_then_sleep(struct task_signal *signal, uint64_t n)
         for (int spin = 0; spin < SPINS_PER_CLOCK_READ; spin++) {
             if (signal_posted(signal, n))
                 return false;
-            cpu_relax();
+            spin_pause();
         }
         if (spin_limit_ns < 0)
             continue;

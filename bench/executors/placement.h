@@ -47,7 +47,7 @@ struct survey survey_threads(const struct cpu_mask *mask);
 /* The CPU time of all threads, those running on other cores included. */
 long long process_cpu_ns(void);
 
-static inline void cpu_relax(void)
+static inline void spin_pause(void)
 {
 #if defined(__x86_64__)
     __builtin_ia32_pause();

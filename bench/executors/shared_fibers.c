@@ -90,7 +90,7 @@ static void lock(int *word)
 {
     while (__atomic_exchange_n(word, 1, __ATOMIC_SEQ_CST))
         for (int spins = 0; __atomic_load_n(word, __ATOMIC_RELAXED); spins++)
-            spins < SPINS_BEFORE_YIELD ? cpu_relax() : (void)sched_yield();
+            spins < SPINS_BEFORE_YIELD ? spin_pause() : (void)sched_yield();
 }
 
 static void unlock(int *word)
@@ -161,7 +161,7 @@ static void idle(void)
     for (unsigned spins = 1;; spins++) {
         if (is_needed())
             return;
-        cpu_relax();
+        spin_pause();
         if (spins % 64 != 0)
             continue;
         if (deadline == 0)

@@ -1,0 +1,166 @@
+package main
+
+// docs/executors.md lists the idioms that lost to these.
+
+import "sync"
+
+// A graph's two forms each return its digest.
+type graph struct {
+	serial, parallel func(*work) uint64
+	segments         func(*work) uint64
+}
+
+func allTasks(w *work) uint64 { return w.length * w.tasks }
+
+var graphs = map[string]graph{
+	"fork-join": {serialForkJoin, forkJoin, allTasks},
+	"pipeline":  {serialPipeline, pipeline, allTasks},
+	"wavefront": {serialWavefront, wavefront, func(w *work) uint64 { return w.length }},
+	"tree":      {serialTree, tree, allTasks},
+}
+
+// together runs fn(0..count-1) on a goroutine each, the caller's among them.
+func together(count uint64, fn func(uint64)) {
+	var others sync.WaitGroup
+	others.Add(int(count - 1))
+	for i := uint64(1); i < count; i++ {
+		go func(i uint64) {
+			fn(i)
+			others.Done()
+		}(i)
+	}
+	fn(0)
+	others.Wait()
+}
+
+func (w *work) forkJoinTask(task, step, carry uint64) {
+	state := &w.states[task].value
+	*state = w.segment(task, step, *state+carry+task)
+}
+
+func (w *work) runSteps(runStep func(step, carry uint64)) (digest uint64) {
+	carry := w.seed
+	for step := uint64(0); step < w.length; step++ {
+		runStep(step, carry)
+		carry = w.states[step%w.tasks].value
+	}
+	for task := range w.states {
+		digest += w.states[task].value
+	}
+	return digest
+}
+
+func serialForkJoin(w *work) uint64 {
+	return w.runSteps(func(step, carry uint64) {
+		for task := uint64(0); task < w.tasks; task++ {
+			w.forkJoinTask(task, step, carry)
+		}
+	})
+}
+
+func forkJoin(w *work) uint64 {
+	return w.runSteps(func(step, carry uint64) {
+		together(w.tasks, func(task uint64) { w.forkJoinTask(task, step, carry) })
+	})
+}
+
+func serialPipeline(w *work) (value uint64) {
+	for item := uint64(0); item < w.length; item++ {
+		value = w.seed + item
+		for stage := uint64(0); stage < w.tasks; stage++ {
+			value = w.segment(stage, item, w.states[stage].value+value)
+			w.states[stage].value = value
+		}
+	}
+	return value
+}
+
+func channels(count uint64, capacity int) []chan uint64 {
+	all := make([]chan uint64, count)
+	for i := range all {
+		all[i] = make(chan uint64, capacity)
+	}
+	return all
+}
+
+func pipeline(w *work) uint64 {
+	edges := channels(w.tasks, w.buffer)
+	together(w.tasks, func(stage uint64) {
+		var state uint64
+		for item := uint64(0); item < w.length; item++ {
+			value := w.seed + item
+			if stage > 0 {
+				value = <-edges[stage]
+			}
+			state = w.segment(stage, item, state+value)
+			if stage+1 < w.tasks {
+				edges[stage+1] <- state
+			}
+		}
+		w.states[stage].value = state
+	})
+	return w.states[w.tasks-1].value
+}
+
+func serialWavefront(w *work) (carried uint64) {
+	for i := uint64(0); i < w.length; i++ {
+		carried = w.tail(i, w.head(i%w.tasks, i), carried)
+	}
+	return carried
+}
+
+// The lanes do the heads, and one goroutine the tails. If the lanes pass the state
+// round a ring instead, each wakes the next on its own core and the others stay idle.
+func wavefront(w *work) (carried uint64) {
+	heads := channels(w.tasks, 0)
+	for lane := range heads {
+		go func(lane uint64) {
+			for i := lane; i < w.length; i += w.tasks {
+				heads[lane] <- w.head(lane, i)
+			}
+		}(uint64(lane))
+	}
+	for i := uint64(0); i < w.length; i++ {
+		carried = w.tail(i, <-heads[i%w.tasks], carried)
+	}
+	return carried
+}
+
+func serialTree(w *work) uint64 {
+	carry := w.seed
+	for repeat := uint64(0); repeat < w.length; repeat++ {
+		var sum uint64
+		for leaf := uint64(0); leaf < w.tasks; leaf++ {
+			sum += w.segment(leaf, repeat, carry+leaf)
+		}
+		carry = sum
+	}
+	return carry
+}
+
+func (w *work) sum(repeat, carry, begin, end uint64) uint64 {
+	if end-begin == 1 {
+		return w.segment(begin, repeat, carry+begin)
+	}
+	middle := begin + (end-begin)/2
+	var right struct {
+		sync.WaitGroup
+		sum uint64
+	}
+	right.Add(1)
+	go func() {
+		right.sum = w.sum(repeat, carry, middle, end)
+		right.Done()
+	}()
+	left := w.sum(repeat, carry, begin, middle)
+	right.Wait()
+	return left + right.sum
+}
+
+func tree(w *work) uint64 {
+	carry := w.seed
+	for repeat := uint64(0); repeat < w.length; repeat++ {
+		carry = w.sum(repeat, carry, 0, w.tasks)
+	}
+	return carry
+}

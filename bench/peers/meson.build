@@ -1,0 +1,83 @@
+# Each runner here is optional. weft-bench finds those that were built by their names.
+cpp_runners = {}
+needs_cpp = 'it needs a C++20 compiler'
+has_cpp20 = false
+if have_cpp
+  cpp = meson.get_compiler('cpp')
+  has_cpp20 = cpp.has_header_symbol('bit', 'std::bit_ceil<unsigned>', args: '-std=c++20')
+endif
+
+if has_cpp20
+  tbb_dep = dependency('tbb', version: '>=2021.1', required: get_option('tbb'))
+  openmp_dep = dependency('openmp', language: 'cpp', required: get_option('openmp'))
+  boost_fiber_dep = dependency(
+    'boost',
+    modules: ['fiber', 'context'],
+    include_type: 'system',
+    required: get_option('boost'),
+  )
+  has_coroutines = get_option('coroutines').allowed() and cpp.check_header(
+    'coroutine',
+    args: '-std=c++20',
+    required: get_option('coroutines'),
+  )
+  cpp_runners = {
+    'tbb': [tbb_dep.found(), 'tbb.cpp', tbb_dep],
+    'openmp': [openmp_dep.found(), 'openmp.cpp', openmp_dep],
+    'boost-fiber': [boost_fiber_dep.found(), 'boost_fiber.cpp', boost_fiber_dep],
+    'coroutines': [has_coroutines, 'coroutines.cpp', executors_dep],
+  }
+else
+  foreach option : ['tbb', 'openmp', 'boost', 'coroutines']
+    get_option(option).require(false, error_message: needs_cpp)
+  endforeach
+endif
+
+built_peers = []
+foreach name, runner : cpp_runners
+  if runner[0]
+    built_peers += name
+    bench_programs += executable(
+      'weft-peer-' + name,
+      runner[1],
+      cpp_args: '-DCOMPILER_VERSION="@0@ @1@"'.format(cpp.get_id(), cpp.version()),
+      dependencies: [runner_dep, runner[2]],
+      override_options: ['cpp_std=c++20'],
+      install: true,
+      install_dir: bench_libexec,
+      install_rpath: runner_rpath,
+    )
+  endif
+endforeach
+
+go = find_program(
+  'go',
+  required: get_option('go').require(not meson.is_cross_build(), error_message: 'not when cross-building'),
+)
+if go.found()
+  built_peers += 'go'
+  bench_programs += custom_target(
+    'weft-peer-go',
+    output: 'weft-peer-go',
+    depend_files: files(
+      'go/fence.go',
+      'go/fence_amd64.s',
+      'go/fence_arm64.s',
+      'go/fence_other.go',
+      'go/go.mod',
+      'go/graphs.go',
+      'go/main.go',
+      'go/work.go',
+    ),
+    command: [
+      ['env', '-C', meson.current_source_dir() / 'go'],
+      [go, 'build', '-buildvcs=false', '-o', meson.current_build_dir() / 'weft-peer-go'],
+    ],
+    env: {'CGO_ENABLED': '0', 'GOCACHE': meson.current_build_dir() / 'go-cache', 'GOWORK': 'off'},
+    install: true,
+    install_dir: bench_libexec,
+    install_mode: 'rwxr-xr-x',
+  )
+endif
+
+summary('peers', built_peers, list_sep: ', ')
