@@ -75,7 +75,8 @@ def test_a_full_summary_gives_every_plot_and_a_report_that_stands_alone(tmp_path
     plots = {path.stem for path in tmp_path.glob("*.png")}
     assert plots == {path.stem for path in tmp_path.glob("*.svg")}
     assert plots >= {"efficiency", "cost", "peers", "operations", "scaling", "indirect-cost",
-                     "amdahl", "wake-latency", "workload-flac", "timeline", "efficiency-state-1"}
+                     "amdahl", "wake-latency", "workload-flac", "prediction-flac", "timeline",
+                     "efficiency-state-1"}
     assert (tmp_path / "efficiency.png").read_bytes().startswith(b"\x89PNG")
 
     embedded = [base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"))

@@ -109,6 +109,15 @@ def test_real_programs_lead_only_when_there_is_nothing_else():
     assert titles(figure(made_up.full_summary(["flac"]), "efficiency")) == ["flac"]
 
 
+def test_each_executor_is_drawn_beside_its_own_prediction():
+    summary = made_up.full_summary()
+    drawn = figure(summary, "prediction-flac")
+    assert titles(drawn) == ["fibers", "pool (control)"]
+    for panel, line in zip(drawn.axes, summary["workloads"][0]["series"]):
+        assert [list(each.get_ydata()) for each in panel.lines[-2:]] == [
+            [point[name] for point in line["points"]] for name in ("speedup", "predicted")]
+
+
 def test_timelines_share_one_time_axis():
     threads, fibers = figure(made_up.full_summary(), "timeline").axes
     assert threads.get_xlim() == fibers.get_xlim() == (0, 400_000)

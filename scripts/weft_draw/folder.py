@@ -22,7 +22,8 @@ MOST_PROCESSES = 8
 # Exactly the names that plots can have, so that clearing out old ones spares a user's own pictures.
 PLOT_FILE = re.compile(r"""
     ( (efficiency | cost) (-designs | -peers | -shapes)? (-workers-\d+-on-\d+)? (-state-\d+)?
-    | peers (-state-\d+)? | operations (-other-state)? | workload-(flac | dither | \d+) (-\d+)?
+    | peers (-state-\d+)? | operations (-other-state)?
+    | (workload | prediction) - (flac | dither | \d+) (-\d+)?
     | change-\d+ | scaling | amdahl | indirect-cost | wake-latency | timeline
     ) \. (png | svg)""", re.VERBOSE)
 

@@ -66,7 +66,8 @@ def plots(summary: Record) -> list[Plot]:
     found = []
     for state, ratios in by_state(summary, "ratios"):
         if peers := against_peers(ratios):
-            title = "Fibers against other runtimes" + (": rarer latency state" if state else "")
+            title = ": ".join(filter(None, ["Fibers against other runtimes",
+                                            words.rarer_state(summary, state)]))
             found.append(Plot(
                 f"peers-state-{state}" if state else "peers", "peers", title,
                 "The cost per segment of fibers over that of each peer, from samples that were "

@@ -11,8 +11,8 @@ import jinja2
 from . import words
 from .ratios import against_peers
 from .sheet import Plot
-from .summary import Record, by_graph, by_team, group, section
-from .sweep import ranked, synthetic
+from .summary import Record, by_graph, by_team, first, group, section
+from .sweep import all_views, ranked, synthetic
 
 VERDICTS = ("consistent", "contradicted", "inconclusive", "not-testable")
 
@@ -56,6 +56,18 @@ def peer_rows(summary: Record) -> list[Record]:
     return fine if any(ratio["grain_ns"] for ratio in fine) else ratios
 
 
+def overview(summary: Record) -> Record:
+    """g90 of the leading plot's curves, a row for each executor and a column for each graph."""
+    views = all_views(summary)
+    if not views or views[0].runs:
+        return {}
+    graphs = by_graph(views[0].curves)
+    rows = {executor: [first(c for c in curves if c["executor"] == executor) for curves in graphs]
+            for executor in group(views[0].curves, lambda curve: str(curve["executor"]))}
+    return {"team": words.team(graphs[0][0]), "rows": rows,
+            "graphs": [words.graph(curves[0]) for curves in graphs]}
+
+
 def page(summary: Record, plots: list[Plot], files: dict[str, bytes]) -> str:
     def image(plot: Plot) -> str:
         """As an image, an SVG can run no script and clash with no other's identifiers."""
@@ -71,6 +83,7 @@ def page(summary: Record, plots: list[Plot], files: dict[str, bytes]) -> str:
     return templates.get_template("report.html").render(
         summary=summary,
         plots=group(plots, lambda plot: plot.section),
+        overview=overview(summary),
         claims=group(claims, lambda claim: str(claim.get("claim") or claim["id"])),
         teams=by_team(synthetic(section(summary, "curves"))),
         counted=[row for row in section(summary, "counters")

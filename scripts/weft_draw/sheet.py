@@ -48,6 +48,7 @@ KEY_WIDTH = 2.15
 HEADING = 0.8
 NOTE_ROW = 0.24
 FOOTER_ROW = 0.18
+TICK_SPACE = {"x": 0.6, "y": 0.35}
 ABOVE, BELOW, LEFT, RIGHT = 0.38, 0.58, 0.95, 0.28
 
 NOTES_PER_ROW = 4
@@ -83,6 +84,9 @@ def legend_label(text: str, width: int) -> str:
 def note(label: str, **style: Any) -> Line2D:
     """Explains a kind of line, in the row under the heading."""
     return Line2D([], [], label=label, **{"color": GREY, **style})
+
+
+MEASURED = note("measured, with 95% interval", marker="o", markersize=4.5)
 
 
 def executor_note(executor: str) -> Line2D:
@@ -140,11 +144,11 @@ def log_axis(panel: Axes, which: str, label: str, values: Sequence[float],
     limits = (min(positive) / margin, max(positive) * margin)
     panel.set(**{f"{which}scale": "log", f"{which}lim": limits, f"{which}label": label})
     axis = getattr(panel, f"{which}axis")
-    span = limits[1] / limits[0]
-    steps = (1,) if span > 300 else (1, 3) if span > 40 else (1, 2, 5)
-    inches = panel.bbox.width / panel.figure.dpi
-    most_ticks = int(inches / 0.55) + 1 if which == "x" else 12
-    axis.set_major_locator(LogLocator(subs=steps, numticks=most_ticks))
+    inches = getattr(panel.bbox, "width" if which == "x" else "height") / panel.figure.dpi
+    room = inches / TICK_SPACE[which]
+    per_decade = room / math.log10(limits[1] / limits[0])
+    steps = (1, 2, 5) if per_decade >= 3.5 else (1, 3) if per_decade >= 2.2 else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=int(room) + 2))
     label_ticks(axis, unit)
     return limits
 

@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 
 from . import words
 from .looks import ABOUT, CEILING, DESIGNS, FITTED, GUIDE, MAIN, PUBLISHED, look
-from .sheet import (GRAIN_LABEL, Entry, Plot, key, label_ticks, log_axis, note, series, sheet,
-                    signed_duration_axis)
+from .sheet import (GRAIN_LABEL, MEASURED, Entry, Plot, key, label_ticks, log_axis, note, series,
+                    sheet, signed_duration_axis)
 from .summary import Record, by_graph, by_state, by_team, column, group, points_of, section
 
 # The costs per dependency that the "Why fibers" article gives.
@@ -19,6 +19,10 @@ PUBLISHED_NS = {"fibers": 100, "threads": 5000}
 
 MOST_IN_ONE_PLOT = 6
 WIDEST_STEP = 20
+
+# c is a difference of two times that are both about g, so their noise swamps one this small.
+SMALL_SHARE = 0.02
+SMALL_COLOUR = "#edf2f7"
 RUN_DASHES = ("solid", "dashed", "dotted", "dashdot")
 
 
@@ -64,8 +68,7 @@ def views(summary: Record, state: int, curves: list[Record],
         for name, topic, members in parts:
             names = [name, f"workers-{first['workers']}-on-{first['cores']}" if rank else "",
                      f"state-{state}" if state else ""]
-            topics = [topic, words.team(first) if rank else "",
-                      "rarer latency state" if state else ""]
+            topics = [topic, words.team(first) if rank else "", words.rarer_state(summary, state)]
             found.append(View("".join(f"-{name}" for name in names if name),
                               ", ".join(filter(None, topics)), words.setting(summary, first),
                               members, runs))
@@ -91,7 +94,7 @@ def measured_notes(view: View) -> list[Line2D]:
     if view.runs:
         return [note(f"[{index + 1}] {label[:24]}", marker="o", **run_style(index))
                 for index, label in enumerate(view.runs)]
-    return [note("measured, with 95% interval", marker="o", markersize=4.5)]
+    return [MEASURED]
 
 
 def with_gaps(points: list[Record]) -> list[Record]:
@@ -184,10 +187,12 @@ def cost_panel(panel: Axes, curves: list[Record], view: View) -> None:
     # e = 90% where c = g / 9; the axes are not both logarithmic throughout, hence the steps.
     grains = [low * (high / low) ** (step / 40) for step in range(41)]
     panel.plot(grains, [g / 9 for g in grains], **GUIDE)
+    panel.fill_between(grains, [-SMALL_SHARE * g for g in grains],
+                       [SMALL_SHARE * g for g in grains], color=SMALL_COLOUR, linewidth=0, zorder=0)
     entries = [measured(panel, curve, "c_ns", "c_ci_ns", words.duration(curve.get("c_ns"))
                         + (" †" if curve.get("fits") is False else ""))
                for curve in ranked(curves, "c_ns")]
-    key(panel, "fitted c", entries)
+    key(panel, "fitted c († does not fit)", entries)
 
 
 def cost_figure(title: str, view: View) -> Figure:
@@ -195,7 +200,7 @@ def cost_figure(title: str, view: View) -> Figure:
     notes = measured_notes(view) + [
         note("published costs", **PUBLISHED),
         note("90% efficient below this line", **GUIDE),
-        note("† a constant c does not fit", linestyle="none")]
+        note(f"within {words.percent(SMALL_SHARE)} of the work", color=SMALL_COLOUR, linewidth=9)]
     figure, panels = sheet(title, view.setting, [words.graph(curves[0]) for curves in graphs],
                            notes, keys_beside=True, height=2.8 if len(graphs) > 1 else 4.5)
     for panel, curves in zip(panels, graphs):
@@ -222,7 +227,7 @@ def plots(summary: Record) -> list[Plot]:
         found.append(Plot(
             f"cost{suffix}", place, title,
             "The same samples as a cost. The model e = g / (g + c) holds where a curve is flat. "
-            "A rise on the right is a loss that grows with g, such as ramp-up. A cost below zero "
-            "means that the serial baseline ran slower than the same work in parallel.",
+            "In the shaded wedge c is so small beside g that ramp-up and the noise of the timings "
+            "decide it. Below zero, the serial baseline ran slower than the parallel work.",
             partial(cost_figure, title, view), index > 0))
     return found

@@ -79,6 +79,13 @@ def processor(summary: Record) -> str:
     return ((summary.get("machine") or {}).get("cpu") or {}).get("model") or ""
 
 
+def rarer_state(summary: Record, state: int | None) -> str:
+    """Nothing for the commonest state."""
+    if not state:
+        return ""
+    return f"rarer latency state ({duration(summary['latency_states'][state]['latency_ns'])})"
+
+
 def setting(summary: Record, record: Record) -> str:
     """Where a curve or a ratio was measured: processor, cores and latency state."""
     parts = [processor(summary), team(record)]

@@ -1,4 +1,4 @@
-"""Real programs: measured speed-up beside what the model predicts."""
+"""Real programs: their speed-up and latency, and how well the model predicts them."""
 
 from functools import partial
 
@@ -6,36 +6,33 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from . import words
-from .looks import CEILING, FITTED, GREY
-from .sheet import GRAIN_LABEL, Entry, Plot, key, log_axis, note, series, sheet
+from .looks import CEILING, INK, LOSS
+from .sheet import GRAIN_LABEL, MEASURED, Entry, Plot, key, log_axis, note, series, sheet
 from .summary import Record, by_state, by_team, column, group, points_of, section
 
 CONTROL: Record = {"linestyle": "dashed", "markerfacecolor": "white"}
+PREDICTED: Record = {"color": INK, "linestyle": "dotted", "linewidth": 1.5}
 
 
-def measured(panel: Axes, line: Record, y: str, ci: str = "", value: str = "") -> Entry:
-    control = line.get("control")
-    drawn = series(panel, line["executor"], line["points"], "g_ns", y, ci,
-                   **(CONTROL if control else {}))
-    return Entry(drawn, line["executor"] + (" control" if control else ""), value)
+def name_of(line: Record) -> str:
+    return f"{line['executor']} (control)" if line.get("control") else str(line["executor"])
 
 
-def speedup_panel(panel: Axes, lines: list[Record]) -> None:
-    entries = []
-    for line in lines:
-        entries.append(measured(panel, line, "speedup", "speedup_ci",
-                                words.percent(line.get("mean_error"))))
-        series(panel, line["executor"], line["points"], "g_ns", "predicted", marker="", **FITTED)
-    graph = next((line for line in lines if not line.get("control")), lines[0])["points"]
-    panel.plot(column(graph, "g_ns"), column(graph, "ceiling"), **CEILING)
-    panel.axhline(1, color=GREY, linewidth=0.8)
-    panel.set(ylabel="speed-up over the serial program", ylim=(0, None))
-    key(panel, "mean error of the model", entries)
+def measured(panel: Axes, line: Record, y: str, ci: str = "") -> Entry:
+    style = CONTROL if line.get("control") else {}
+    return Entry(series(panel, line["executor"], line["points"], "g_ns", y, ci, **style),
+                 name_of(line))
 
 
-def latency_panel(panel: Axes, lines: list[Record]) -> None:
-    log_axis(panel, "y", "median time for one frame", column(points_of(lines), "frame_latency_ns"))
-    key(panel, "", [measured(panel, line, "frame_latency_ns") for line in lines])
+def speedup_axes(panel: Axes, lines: list[Record], graph: Record) -> None:
+    """Wide enough for all `lines`, with the ceiling of one of them."""
+    points = points_of(lines)
+    log_axis(panel, "x", GRAIN_LABEL, column(points, "g_ns"))
+    values = [value for name in ("speedup", "predicted", "ceiling")
+              for value in column(points, name) if value > 1]
+    panel.set(ylabel="speed-up", ylim=(0, max(values, default=1) * 1.06))
+    panel.axhspan(0, 1, color=LOSS, zorder=0)
+    panel.plot(column(graph["points"], "g_ns"), column(graph["points"], "ceiling"), **CEILING)
 
 
 def aligned(lines: list[Record]) -> list[Record]:
@@ -49,17 +46,34 @@ def aligned(lines: list[Record]) -> list[Record]:
 
 def workload_figure(title: str, setting: str, lines: list[Record]) -> Figure:
     lines = aligned(lines)
-    has_latency = any(point.get("frame_latency_ns") for point in points_of(lines))
-    notes = [note("measured, with 95% interval", marker="o", markersize=4.5),
-             note("predicted", **FITTED), note("ceiling of the graph", **CEILING)]
+    points = points_of(lines)
+    notes = [MEASURED, note("ceiling of the graph", **CEILING),
+             note("slower than serial", color=LOSS, linewidth=9)]
     if any(line.get("control") for line in lines):
         notes.append(note("control: whole frames of the same size", marker="o", markersize=4.5,
                           **CONTROL))
-    figure, panels = sheet(title, setting, ["Throughput", "Latency"] if has_latency else [""],
-                           notes, columns=1, keys_beside=True, height=3.4)
-    for panel, draw in zip(panels, (speedup_panel, latency_panel)):
-        log_axis(panel, "x", GRAIN_LABEL, column(points_of(lines), "g_ns"))
-        draw(panel, lines)
+    names = ["Throughput", "Latency"][:1 + any(point.get("frame_latency_ns") for point in points)]
+    figure, (speedup, *latencies) = sheet(title, setting, names, notes, columns=1,
+                                          keys_beside=True, height=3.2)
+    speedup_axes(speedup, lines, min(lines, key=lambda line: bool(line.get("control"))))
+    key(speedup, "", [measured(speedup, line, "speedup", "speedup_ci") for line in lines])
+    for panel in latencies:
+        log_axis(panel, "x", GRAIN_LABEL, column(points, "g_ns"))
+        log_axis(panel, "y", "median time for one frame", column(points, "frame_latency_ns"))
+        key(panel, "", [measured(panel, line, "frame_latency_ns") for line in lines])
+    return figure
+
+
+def prediction_figure(title: str, setting: str, lines: list[Record]) -> Figure:
+    notes = [MEASURED, note("predicted", **PREDICTED), note("ceiling of the graph", **CEILING)]
+    figure, panels = sheet(title, setting, [name_of(line) for line in lines], notes, columns=3,
+                           left=0.7, height=1.7)
+    for panel, line in zip(panels, lines):
+        speedup_axes(panel, lines, line)
+        measured(panel, line, "speedup", "speedup_ci")
+        panel.plot(column(line["points"], "g_ns"), column(line["points"], "predicted"), **PREDICTED)
+        panel.set_title(f"mean error {words.percent(line.get('mean_error'))}", loc="right",
+                        size=9, weight="normal")
     return figure
 
 
@@ -71,12 +85,20 @@ def plots(summary: Record) -> list[Plot]:
         for rank, entry in enumerate(own):
             # No text from the summary ever becomes part of a path.
             word = entry["scenario"] if entry["scenario"] in ("flac", "dither") else index + 1
-            title = f"{words.graph(entry)} on {words.team(entry)}: measured and predicted"
-            title += ", rarer latency state" if entry.get("state") else ""
+            suffix = f"-{word}" + (f"-{rank + 1}" if rank else "")
+            subject = ", ".join(filter(None, [f"{words.graph(entry)} on {words.team(entry)}",
+                                              words.rarer_state(summary, entry.get("state"))]))
+            data = words.setting(summary, entry), entry["series"]
+
+            title = f"Speed-up of {subject}"
             found.append(Plot(
-                f"workload-{word}" + (f"-{rank + 1}" if rank else ""), "workloads", title,
+                f"workload{suffix}", "workloads", title,
+                "Against the serial program. Every executor gives the same bytes as it does.",
+                partial(workload_figure, title, *data), folded=rank > 0))
+            title = f"Measured and predicted: {subject}"
+            found.append(Plot(
+                f"prediction{suffix}", "workloads", title,
                 "The prediction is P g / (g + c), capped by the graph's span, with the c measured "
                 f"on {entry.get('model_scenario') or 'the matching synthetic graph'}.",
-                partial(workload_figure, title, words.setting(summary, entry), entry["series"]),
-                folded=rank > 0))
+                partial(prediction_figure, title, *data), folded=rank > 0))
     return found
