@@ -120,41 +120,45 @@ static void add_best_peer_row(table *lines, const json_t *ratio)
               json_is_true(json_object_get(ratio, "counts")) ? "" : "does not count");
 }
 
-static number_list distinct_grains(const json_t *curves)
+/* Stops once there are more than a few. */
+static void add_grains(number_list *grains, const json_t *curves)
 {
-    number_list grains = {0};
     for (size_t i = 0; i < json_array_size(curves); i++) {
         const json_t *points = json_object_get(json_array_get(curves, i), "points");
-        for (size_t p = 0; p < json_array_size(points) && grains.count <= FEW_GRAINS; p++)
-            number_list_add(&grains, field_number(json_array_get(points, p), "grain_ns"));
+        for (size_t p = 0; p < json_array_size(points) && grains->count <= FEW_GRAINS; p++)
+            number_list_add(grains, field_number(json_array_get(points, p), "grain_ns"));
     }
-    stats_sort(grains.items, grains.count);
-    return grains;
 }
 
-static void print_graph(const json_t *curves, const json_t *ratios, FILE *out)
+static void print_heading(const json_t *curves, FILE *out)
 {
     const json_t *first = json_array_get(curves, 0);
     char *title = graph_title(first);
     fprintf(out, "\n%s", title);
     free(title);
-    if (field_number(first, "cores") > 1 && !isnan(field_number(first, "latency_ns")))
+    if (field_number(first, "cores") > 1 && !isnan(field_median(curves, "latency_ns")))
         fprintf(out, ", %s from core to core%s",
                 show_duration(field_median(curves, "latency_ns")).text,
                 field_number(first, "state") > 0 ? " (a rarer state)" : "");
     fputc('\n', out);
+}
 
-    number_list grains = distinct_grains(curves);
-    if (grains.count <= FEW_GRAINS) {
-        print_points(curves, ratios, grains.items, grains.count, out);
-    } else {
+static void print_sweep(const json_t *curves, const json_t *ratios, FILE *out)
+{
+    /* A rare state catches a few grains by chance, and a fit through those would mislead. */
+    number_list own = {0};
+    add_grains(&own, curves);
+    bool with_fits = own.count > FEW_GRAINS || field_median(curves, "state") == 0;
+    free(own.items);
+
+    table lines = {0};
+    for (size_t i = 0; i < json_array_size(ratios); i++)
+        add_best_peer_row(&lines, json_array_get(ratios, i));
+    if (with_fits || lines.rows)
+        print_heading(curves, out);
+    if (with_fits)
         print_fits(curves, out);
-        table lines = {0};
-        for (size_t i = 0; i < json_array_size(ratios); i++)
-            add_best_peer_row(&lines, json_array_get(ratios, i));
-        table_print(&lines, out);
-    }
-    free(grains.items);
+    table_print(&lines, out);
 }
 
 /* The rows from `*at` on that belong to this graph. */
@@ -166,15 +170,19 @@ static json_t *take_graph(const json_t *rows, size_t *at, const json_t *graph)
     return taken;
 }
 
-static void print_state(const json_t *summary, const char *curves_key, const char *ratios_key,
-                        FILE *out)
+static void print_graphs(const json_t *all_curves, const json_t *all_ratios,
+                         const number_list *grains, FILE *out)
 {
-    const json_t *all = json_object_get(summary, curves_key);
-    for (size_t c = 0, r = 0; c < json_array_size(all);) {
-        const json_t *graph = json_array_get(all, c);
-        json_t *curves = take_graph(all, &c, graph);
-        json_t *ratios = take_graph(json_object_get(summary, ratios_key), &r, graph);
-        print_graph(curves, ratios, out);
+    for (size_t c = 0, r = 0; c < json_array_size(all_curves);) {
+        const json_t *graph = json_array_get(all_curves, c);
+        json_t *curves = take_graph(all_curves, &c, graph);
+        json_t *ratios = take_graph(all_ratios, &r, graph);
+        if (grains->count <= FEW_GRAINS) {
+            print_heading(curves, out);
+            print_points(curves, ratios, grains->items, grains->count, out);
+        } else {
+            print_sweep(curves, ratios, out);
+        }
         json_decref(curves);
         json_decref(ratios);
     }
@@ -199,7 +207,14 @@ static void print_left_out(const json_t *summary, FILE *out)
 
 void sweep_print(const json_t *summary, FILE *out)
 {
-    print_state(summary, "curves", "ratios", out);
-    print_state(summary, "other_curves", "other_ratios", out);
+    const json_t *curves = json_object_get(summary, "curves");
+    const json_t *other_curves = json_object_get(summary, "other_curves");
+    number_list grains = {0};
+    add_grains(&grains, curves);
+    add_grains(&grains, other_curves);
+    stats_sort(grains.items, grains.count);
+    print_graphs(curves, json_object_get(summary, "ratios"), &grains, out);
+    print_graphs(other_curves, json_object_get(summary, "other_ratios"), &grains, out);
+    free(grains.items);
     print_left_out(summary, out);
 }

@@ -12,6 +12,8 @@
 
 static const double NOTABLE_LOAD = 0.25;
 static const double NOTABLE_SHARE = 0.05;
+/* What the kernel's rounding to ticks can add up to in a short run. */
+static const double TICK_NOISE_NS = 60e6;
 /* Below this, a bootstrap of the median covers the truth clearly less often than it claims. */
 static const double ENOUGH_SAMPLES = 5;
 
@@ -96,6 +98,29 @@ static void check_set_aside(json_t *warnings, const json_t *counts)
     }
 }
 
+static void check_load(json_t *warnings, const results *r)
+{
+    double other_ns = 0;
+    double total_ns = 0;
+    const char *kind;
+    json_t *samples;
+    json_object_foreach (r->samples, kind, samples) {
+        for (size_t i = 0; i < json_array_size(samples); i++) {
+            const json_t *sample = json_array_get(samples, i);
+            double cores_ns = field_number(sample, "elapsed_ns") * field_number(sample, "cores");
+            if (isnan(cores_ns + field_number(sample, "other_load_ns")))
+                continue;
+            other_ns += field_number(sample, "other_load_ns");
+            total_ns += cores_ns;
+        }
+    }
+    if (other_ns > NOTABLE_SHARE * total_ns + TICK_NOISE_NS)
+        warn(warnings, "load-during-run",
+             format_text("Other programs used %.0f%% of the measured cores during the run.",
+                         other_ns / total_ns * 100),
+             "Stop them, or choose idle CPUs with --cpus, and measure again.");
+}
+
 static void check_states(json_t *warnings, const results *r)
 {
     if (r->state_count < 2)
@@ -161,6 +186,7 @@ json_t *run_warnings(const results *r, const json_t *summary)
     json_t *warnings = machine_warnings(r->machine);
     check_completeness(warnings, r);
     check_set_aside(warnings, json_object_get(summary, "samples"));
+    check_load(warnings, r);
     check_states(warnings, r);
     check_points(warnings, json_object_get(summary, "curves"));
     return warnings;

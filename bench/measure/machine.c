@@ -94,7 +94,7 @@ static json_t *describe_hypervisor(void)
         return json_string("none");
     __cpuid(0x40000000, unused, name[0], name[1], name[2]);
     (void)unused;
-    return text_or_null((const char *)name);
+    return text_or_null(strcmp((const char *)name, "KVMKVMKVM") == 0 ? "KVM" : (const char *)name);
 }
 #else
 static json_t *describe_hypervisor(void)
@@ -149,22 +149,17 @@ static json_t *describe_limits(void)
     return out;
 }
 
-static double idle_ns(const cores *c)
-{
-    return system_cpu_ns(c->cpus, c->count, CPU_IDLE) +
-           system_cpu_ns(c->cpus, c->count, CPU_IO_WAIT);
-}
-
 static double busy_share(const cores *c)
 {
-    double start_s = system_seconds();
-    double before_ns = idle_ns(c);
-    nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
-    double idle = (idle_ns(c) - before_ns) * 1e-9 / (system_seconds() - start_s) / c->count;
-    return idle > 1 ? 0 : round((1 - idle) * 100) / 100;
+    const long watch_ns = 100000000;
+    double before_ns = conditions_other_load_ns(c->cpus, c->count);
+    nanosleep(&(struct timespec){.tv_nsec = watch_ns}, NULL);
+    double busy_ns = conditions_other_load_ns(c->cpus, c->count) - before_ns;
+    double share = round(busy_ns / (double)watch_ns / c->count * 100) / 100;
+    return isnan(share) ? NAN : fmin(fmax(share, 0), 1);
 }
 
-static bool any_share_a_core(const cores *c)
+static bool are_unequal(const cores *c)
 {
     hwloc_cpuset_t chosen = hwloc_bitmap_alloc();
     for (int i = 0; i < c->count; i++)
@@ -177,7 +172,7 @@ static bool any_share_a_core(const cores *c)
 
 static json_t *describe_conditions(const cores *c)
 {
-    json_t *out = json_pack("{sb}", "unequal_cores", any_share_a_core(c));
+    json_t *out = json_pack("{sb}", "unequal_cores", are_unequal(c));
     field_set_number(out, "busy_share", busy_share(c));
     field_set_number(out, "load_average", system_number("/proc/loadavg", "", 0));
     field_set_number(out, "latency_ns",

@@ -142,6 +142,15 @@ static void add_graph(planner *p, cell c)
     free(grains.items);
 }
 
+static void require_room(const cell *c)
+{
+    const struct shape *shape = &c->params.shape;
+    double bytes = (double)shape->width * (double)c->params.cores * (double)shape->working_set;
+    if (bytes > (double)GRAPH_MAX_BYTES)
+        fail(STATUS_USAGE, "%s would need %s, and the limit is %s; lower its width or working set",
+             c->scenario->name, show_bytes(bytes).text, show_bytes((double)GRAPH_MAX_BYTES).text);
+}
+
 static void add_scenario(planner *p, cell c)
 {
     const options *o = p->options;
@@ -155,6 +164,7 @@ static void add_scenario(planner *p, cell c)
                 continue;
             c.params.shape = shapes.items[s];
             c.params.cores = (size_t)(c.workers < p->cores->count ? c.workers : p->cores->count);
+            require_room(&c);
             json_t *shape = shape_members(c.params.shape, o->busy);
             if (c.scenario->workload)
                 json_object_set_new(shape, "input",

@@ -78,10 +78,7 @@ static bool run_checked(session *s, trial *t, const struct sample_request *reque
     struct failure failure = {0};
     bool taken = runner_take(request, runner, time_limit_s(s, t, expected->segments),
                              baseline ? 0 : session_options(s)->busy, reply, &failure);
-    if (taken && reply->wall_ns <= 0) {
-        sample_reply_free(reply);
-        taken = fail_run(&failure, "reported a time of zero");
-    }
+
     if (taken && sample_verify(reply, expected, &failure))
         return true;
 

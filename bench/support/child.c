@@ -101,7 +101,7 @@ static bool ends_in_time(pid_t pid, double limit_s, const sigset_t *child_signal
 {
     /* Time is counted in short waits: a suspended harness (Ctrl-Z, a laptop's lid) then costs the
      * child one of them, not its whole limit. */
-    const struct timespec step = {.tv_nsec = 500000000};
+    const struct timespec step = {.tv_nsec = limit_s < 0.5 ? (long)(limit_s * 1e9) : 500000000};
     for (double waited = 0;;) {
         siginfo_t ended = {0};
         if (waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid)

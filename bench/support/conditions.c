@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 /* The time depends on where a line's home is, so each batch uses another line. */
 enum { BATCHES = 15, TRIPS = 40, SPINS_PER_CLOCK_READ = 1 << 16 };
@@ -75,6 +76,20 @@ double conditions_latency(int cpu, int other_cpu)
     return round(latency * 10) / 10;
 }
 
+static double own_cpu_ns(int whose)
+{
+    struct rusage usage = {0};
+    getrusage(whose, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1e9 +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e3;
+}
+
+double conditions_other_load_ns(const int *cpus, int cpu_count)
+{
+    return system_seconds() * 1e9 * cpu_count - system_cpu_ns(cpus, cpu_count, CPU_UNUSED) -
+           own_cpu_ns(RUSAGE_SELF) - own_cpu_ns(RUSAGE_CHILDREN);
+}
+
 static double first_pair_latency(const int *cpus, int count)
 {
     return count > 1 ? conditions_latency(cpus[0], cpus[1]) : NAN;
@@ -85,6 +100,7 @@ conditions conditions_begin(const int *cpus, int cpu_count)
     conditions now = {.cpus = cpus, .cpu_count = cpu_count};
     now.steal_ns = system_cpu_ns(cpus, cpu_count, CPU_STEAL);
     now.throttled_ns = cgroup_throttled_ns(THIS_PROCESS);
+    now.other_load_ns = conditions_other_load_ns(cpus, cpu_count);
     now.latency_ns = first_pair_latency(cpus, cpu_count);
     now.began_s = system_seconds();
     return now;
@@ -99,6 +115,9 @@ void conditions_end(const conditions *before, json_t *sample)
     field_set_number(sample, "latency_before_ns", before->latency_ns);
     field_set_number(sample, "latency_after_ns", after);
     field_set_number(sample, "elapsed_ns", elapsed_ns);
+    field_set_number(
+        sample, "other_load_ns",
+        round(conditions_other_load_ns(before->cpus, before->cpu_count) - before->other_load_ns));
     field_set_number(sample, "steal_ns",
                      system_cpu_ns(before->cpus, before->cpu_count, CPU_STEAL) - before->steal_ns);
     field_set_number(sample, "throttled_ns",

@@ -8,15 +8,19 @@
  * NAN if the two could not be had at the same time. */
 double conditions_latency(int cpu, int other_cpu);
 
+/* A clock of the time that other programs spend on these CPUs. Only differences mean anything,
+ * and those only to the kernel's tick. */
+double conditions_other_load_ns(const int *cpus, int cpu_count);
+
 typedef struct conditions {
     const int *cpus;
     int cpu_count;
-    double began_s, latency_ns, steal_ns, throttled_ns;
+    double began_s, latency_ns, steal_ns, throttled_ns, other_load_ns;
 } conditions;
 
 /* Call these around a sample on `cpus`. The second adds to it latency_ns, latency_before_ns,
- * latency_after_ns (between the first two CPUs; null with one), elapsed_ns, steal_ns and
- * throttled_ns. */
+ * latency_after_ns (between the first two CPUs; null with one), elapsed_ns, other_load_ns, steal_ns
+ * and throttled_ns. */
 conditions conditions_begin(const int *cpus, int cpu_count);
 void conditions_end(const conditions *before, json_t *sample);
 

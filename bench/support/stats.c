@@ -41,7 +41,8 @@ static int ascending(const void *left, const void *right)
 
 void stats_sort(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, ascending);
+    if (count > 1)
+        qsort(values, count, sizeof *values, ascending);
 }
 
 double stats_quantile(const double *values, size_t count, double fraction)

@@ -66,8 +66,8 @@ double system_cpu_ns(const int *cpus, int count, cpu_time which)
         char *at = line + 3;
         long cpu = *at == ' ' ? -1 : strtol(at, &at, 10);
         double value = 0;
-        for (int column = 0; column <= (int)which; column++)
-            value = strtod(at, &at);
+        for (unsigned columns = which; columns; columns >>= 1)
+            value += strtod(at, &at) * (columns & 1);
         for (int i = 0; i < count; i++) {
             ticks += cpus[i] == cpu ? value : 0;
             found += cpus[i] == cpu;

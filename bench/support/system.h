@@ -16,8 +16,11 @@ char *system_line(const char *path, const char *prefix);
 /* The number there, after skipping `skip` others. NAN if there is none. */
 double system_number(const char *path, const char *prefix, int skip);
 
-/* A column of the CPUs' lines in /proc/stat, summed, in nanoseconds. It moves in clock ticks. */
-typedef enum cpu_time { CPU_IDLE = 3, CPU_IO_WAIT = 4, CPU_STEAL = 7 } cpu_time;
+/* Columns of the CPUs' lines in /proc/stat, summed, in nanoseconds. It moves in clock ticks. */
+typedef enum cpu_time {
+    CPU_STEAL = 1 << 7,
+    CPU_UNUSED = 1 << 3 | 1 << 4 | CPU_STEAL /* idle, waiting for I/O, or stolen */
+} cpu_time;
 double system_cpu_ns(const int *cpus, int count, cpu_time which);
 
 /* Mixes a file's bytes into `*hash`, to tell files apart; it is no defence against forgery.

@@ -1,0 +1,112 @@
+#include "made_up.h"
+
+#include "analysis/compare.h"
+#include "support/fields.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+static results runs[2];
+static json_t *comparison;
+
+static void forget(void)
+{
+    json_decref(comparison);
+    comparison = NULL;
+    results_free(&runs[0]);
+    results_free(&runs[1]);
+}
+
+TestSuite(compare, .fini = forget, .timeout = 120);
+
+static void make_runs(made_up base, made_up later)
+{
+    forget();
+    for (int i = 0; i < 2; i++) {
+        runs[i] = made_up_results();
+        made_up_add(&runs[i], i ? later : base);
+    }
+}
+
+static const json_t *section(const char *key)
+{
+    if (!comparison)
+        comparison = compare_runs(runs, (const char *[]){"old", "new"}, 2, 0.1);
+    return json_object_get(comparison, key);
+}
+
+static int regressions(void)
+{
+    int count = 0;
+    for (size_t i = 0; i < json_array_size(section("ratios")); i++)
+        count += json_is_true(json_object_get(json_array_get(section("ratios"), i), "regression"));
+    return count;
+}
+
+static const json_t *fitted(void)
+{
+    return json_array_get(section("ratios"), 0);
+}
+
+Test(compare, a_regression_must_pass_the_tolerance)
+{
+    make_runs((made_up){.c_ns = 100, .noise = 0.01},
+              (made_up){.c_ns = 130, .noise = 0.01, .seed = 1});
+    cr_assert_float_eq(field_number(fitted(), "ratio"), 1.3, 0.03);
+    cr_assert_gt(regressions(), 0);
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 108});
+    cr_assert_eq(regressions(), 0);
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 50});
+    cr_assert_eq(regressions(), 0);
+}
+
+Test(compare, noise_alone_is_no_regression)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        make_runs((made_up){.c_ns = 100, .noise = 0.1, .seed = seed},
+                  (made_up){.c_ns = 100, .noise = 0.1, .seed = seed + 100});
+        cr_assert_eq(regressions(), 0);
+    }
+}
+
+Test(compare, a_loss_that_grows_with_g_is_caught_at_the_points)
+{
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 100, .slope = 1.5});
+    cr_assert(json_is_false(json_object_get(fitted(), "regression")));
+    cr_assert_eq(regressions(), MADE_UP_GRAINS);
+}
+
+Test(compare, different_graphs_are_not_compared)
+{
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 100, .width = 32});
+    cr_assert_eq(json_array_size(section("ratios")), 0);
+    cr_assert(
+        strstr(field_text(json_array_get(section("skipped"), 0), "reason"), "different graphs"));
+}
+
+Test(compare, like_states_are_matched_even_if_one_is_the_rarer)
+{
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 400, .latency_ns = 235});
+    made_up_add(&runs[1], (made_up){.c_ns = 100, .first_round = 9, .rounds = 2});
+    cr_assert_float_eq(field_number(fitted(), "ratio"), 1, 1e-6);
+    cr_assert(json_is_false(json_object_get(fitted(), "across_states")));
+}
+
+Test(compare, a_change_of_state_is_no_regression_but_does_not_hide_a_large_one)
+{
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 400, .latency_ns = 235});
+    cr_assert(json_is_true(json_object_get(fitted(), "across_states")));
+    cr_assert_eq(regressions(), 0);
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 2400, .latency_ns = 235});
+    cr_assert_gt(regressions(), 0);
+}
+
+Test(compare, it_says_how_the_machines_differ)
+{
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 400, .latency_ns = 235});
+    json_object_set_new(runs[1].machine, "cpu", json_pack("{ss}", "model", "Other"));
+    json_t *expected = json_pack("[{ss s[ss]}]", "what", "cpu.model", "values", "unknown", "Other");
+    cr_assert(json_equal(section("differences"), expected));
+    json_decref(expected);
+    cr_assert(json_is_false(json_object_get(fitted(), "across_states")));
+}
