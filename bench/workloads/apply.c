@@ -1,13 +1,19 @@
 /* weft-bench apply: runs a real workload once, in this process, and keeps its output. */
 #include "workloads.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "executor.h"
+#include "placement.h"
+#include "support/cgroup.h"
 #include "support/fail.h"
 #include "support/system.h"
 #include "support/units.h"
+
+/* The MD5 chain, and reading and writing a PNG, leave nothing for more to do. */
+enum { MAX_DEFAULT_WORKERS = 16 };
 
 static const struct scenario *choose_workload(const char *name)
 {
@@ -57,6 +63,14 @@ static double choose_grain(const options *o, const struct scenario *workload)
     return grain;
 }
 
+/* Without hwloc, which takes as long to start as a short file takes to encode. */
+static int usable_cpus(void)
+{
+    struct cpu_mask mask = mask_of_caller();
+    double cpus = CPU_COUNT_S(sizeof mask.sets, mask.sets);
+    return (int)fmax(fmin(cpus, cgroup_cpu_quota(THIS_PROCESS)), 1);
+}
+
 static int apply(const options *o)
 {
     require_one("--executor", o->executors.count);
@@ -66,18 +80,22 @@ static int apply(const options *o)
     const char *executor =
         choose_executor(o->executors.count ? o->executors.items[0] : "fibers", workload);
 
-    static cores available;
-    cores_select(&available, o->cpus.items, o->cpus.count);
-    int workers = o->workers.count ? o->workers.items[0] : available.count;
+    /* Pinned only on request: two of these at once would pile onto the same cores. */
+    static cores pinned;
+    if (o->cpus.count)
+        cores_select(&pinned, o->cpus.items, o->cpus.count);
+    int cpus = o->cpus.count ? pinned.count : usable_cpus();
+    int workers = o->cpus.count || cpus < MAX_DEFAULT_WORKERS ? cpus : MAX_DEFAULT_WORKERS;
+    if (o->workers.count)
+        workers = o->workers.items[0];
     if (strcasecmp(executor, serial_executor.name) == 0)
         workers = 1;
     struct sample_request request = {
         .scenario = workload->name,
         .executor = executor,
         .workers = (size_t)workers,
-        /* Pinned only on request: two of these at once would pile onto the same cores. */
-        .cpus = o->cpus.count ? available.cpus : NULL,
-        .graph = {.cores = (size_t)(workers < available.count ? workers : available.count),
+        .cpus = o->cpus.count ? pinned.cpus : NULL,
+        .graph = {.cores = (size_t)(workers < cpus ? workers : cpus),
                   .grain_ns = choose_grain(o, workload),
                   .input = o->operands[1],
                   .output = o->operands[2]},
