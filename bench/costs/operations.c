@@ -17,12 +17,12 @@
 #define WAKE(label, idle_ns)                                                                       \
     ROW("wake-" label, "idle", "from a signal until a waiter that was idle for " label " runs", 2, \
         2, idle_ns, 4, FOR_CLAIMS | DELAYS | KEEP_DELAYS)
-#define INDIRECT(label, bytes, passes, flags)                                                      \
+#define INDIRECT(label, bytes, passes)                                                             \
     ROW("indirect-" label, "indirect", "what switching adds with a working set of " label, 1, 2,   \
-        bytes, passes, FOR_CLAIMS | (flags))
-#define KIB(n) INDIRECT(#n "KiB", (int64_t)(n) << 10, 1, 0)
-/* Filling the sets is warm-up enough, and these passes take longer than a sample is asked to. */
-#define MIB(n) INDIRECT(#n "MiB", (int64_t)(n) << 20, (n) < 64 ? 256 / (n) : 4, ONCE)
+        bytes, passes, FOR_CLAIMS)
+#define KIB(n) INDIRECT(#n "KiB", (int64_t)(n) << 10, 1)
+/* Even the largest need their warm-up: first passes are slow, and would count against switching. */
+#define MIB(n) INDIRECT(#n "MiB", (int64_t)(n) << 20, (n) < 64 ? 256 / (n) : 4)
 #define SPINNING(threads)                                                                          \
     ROW("spinning-" #threads, "spinning", "efficiency of pure spinning, " #threads " to a core",   \
         EVERY_CORE, threads, 10000, 3, FOR_CLAIMS | PER_CORE)
@@ -84,7 +84,7 @@ const struct operation operations[] = {
     /* Two rings of 8 tasks for each core. */
     ROW("ring", "ring", "core time for one dependency that suspends", EVERY_CORE, 16, 8, 400,
         FOR_CLAIMS | PER_CORE),
-    INDIRECT("0", 0, 1, 0),
+    INDIRECT("0", 0, 1),
     KIB(4),
     KIB(8),
     KIB(16),
