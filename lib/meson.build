@@ -23,11 +23,15 @@ weft_quota_dep = declare_dependency(
 )
 
 weft_sources = context_sources + files(
+  'src/arch/unwind.S',
+  'src/backtrace.c',
   'src/barrier.c',
   'src/blocking.c',
   'src/channel.c',
   'src/choose.c',
   'src/counter.c',
+  'src/debugger.c',
+  'src/dump.c',
   'src/fatal.c',
   'src/heap.c',
   'src/idle.c',
@@ -51,9 +55,13 @@ weft_sources = context_sources + files(
   'src/semaphore.c',
   'src/stack.c',
   'src/steal.c',
+  'src/symbols.c',
   'src/sync.c',
+  'src/text.c',
   'src/timer.c',
   'src/tools.c',
+  'src/trace.c',
+  'src/trace_json.c',
   'src/watch.c',
   'src/worker.c',
   hwloc_dep.found() ? 'src/topology_hwloc.c' : 'src/topology_none.c',
@@ -65,11 +73,12 @@ if cc.has_header('valgrind/memcheck.h', required: get_option('valgrind'))
 endif
 
 # nodelete: a thread's arenas and the fork handler outlive any dlclose.
+# static-libgcc: weft_dump's unwinder adds no library to load.
 weft_libraries = both_libraries(
   'weft',
   weft_sources,
   c_args: weft_c_args,
-  link_args: '-Wl,-z,nodelete',
+  link_args: ['-Wl,-z,nodelete', '-static-libgcc'],
   include_directories: weft_private_include,
   dependencies: weft_deps,
   gnu_symbol_visibility: 'hidden',
@@ -78,6 +87,7 @@ weft_libraries = both_libraries(
   install: true,
 )
 install_headers('include/weft.h')
+subdir('gdb')
 import('pkgconfig').generate(
   weft_libraries,
   description: 'A fiber job system',

@@ -373,7 +373,8 @@ typedef void weft_hook_fn(const weft_job_info *job, void *arg);
 
 /* Each hook is optional, runs on the job's worker and stack, and must not call
  * this library. A job that a wait runs starts and ends inside the waiter, on the
- * same fiber; suspend and resume name the innermost job of a fiber. */
+ * same fiber; suspend and resume name the innermost job of a fiber. Hooks that
+ * come or go while a job runs see only some of its events. */
 typedef struct weft_hooks {
     weft_hook_fn *start, *suspend, *resume, *end;
     void *arg;
@@ -385,15 +386,16 @@ WEFT_API void weft_set_hooks(weft_scheduler *s, const weft_hooks *hooks);
 
 /* [any] Starts recording. Each worker keeps its first `max_events` events (0: a
  * million), and the trace says how many more were dropped.
- * -EBUSY: already recording. -ENOMEM. */
+ * -EBUSY: already recording. -ENOMEM. -ECHILD, for the two calls below too: `s`
+ * was created before a fork. */
 WEFT_API int weft_trace_start(weft_scheduler *s, size_t max_events);
 /* [any] Stops recording and writes Chrome trace JSON to `out`; NULL discards it.
  * -EINVAL: not recording. -EIO: the write failed. */
 WEFT_API int weft_trace_stop(weft_scheduler *s, FILE *out);
 
 /* [any] Lists each suspended job with its name, what it waits for and its
- * backtrace, for diagnosing a deadlock. Returns the number of jobs listed, or
- * -EIO if the write failed. */
+ * backtrace, for diagnosing a deadlock. Other jobs go on meanwhile. Returns the
+ * number of jobs listed. -EINVAL: `out` is NULL. -ENOMEM. -EIO: the write failed. */
 WEFT_API int weft_dump(weft_scheduler *s, FILE *out);
 
 /* ---- errno --------------------------------------------------------------- */

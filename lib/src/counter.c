@@ -29,10 +29,12 @@ static NOINLINE void wake_any(struct worker *w, weft_counter *c, uint64_t stamp)
     }
     struct weft_scheduler *seated = c->value_ <= c->watched_value_ ? c->watcher_ : NULL;
     bool visiting = seated && (!w || w->scheduler != seated);
-    if (visiting)
+    if (visiting) {
         wf_visit_begin(seated);
-    else if (seated)
+        wf_observe_visit(seated, EVENT_SIGNAL, c);
+    } else if (seated) {
         observe(w, EVENT_SIGNAL, c);
+    }
     if (seated) {
         c->watcher_ = NULL;
         stamp += LATCH_STAMP_STEP;

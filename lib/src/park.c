@@ -127,6 +127,7 @@ static void wake_from_outside(struct waiter *waiter)
 {
     struct weft_scheduler *s = waiter->scheduler;
     wf_visit_begin(s);
+    wf_observe_visit(s, EVENT_WAKE, waiter);
     if (wake_watched(waiter)) {
         fence_after_update(); /* the visitor's fence */
         ready_notify(s, LEVEL_NORMAL);
@@ -145,7 +146,7 @@ void wf_wake(struct worker *w, struct waiter *first)
         } else if (!w || w->scheduler != waiter->scheduler) {
             wake_from_outside(waiter);
         } else {
-            observe(w, EVENT_SIGNAL, waiter->object);
+            observe(w, EVENT_WAKE, waiter);
             if (wake_watched(waiter))
                 ready_notify(w->scheduler, LEVEL_NORMAL);
             else

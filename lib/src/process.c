@@ -1,6 +1,7 @@
 #include "process.h"
 
 #include "fatal.h"
+#include "observe.h"
 #include "overflow.h"
 
 /* Written only in the child of a fork, while it has one thread. */
@@ -10,6 +11,7 @@ static void in_child(void)
 {
     generation++;
     wf_overflow_handler_after_fork();
+    wf_debugger_after_fork();
     /* A job that forked is a plain thread in the child. If it ends there, the
      * worker's next choice aborts. */
     struct worker *w = current_worker();

@@ -164,11 +164,13 @@ int weft_create(weft_scheduler **out, const weft_config *config)
         error = wf_placement_create(s, config->workers, config->pin);
     if (!error)
         error = start_workers(s);
-    if (error)
+    if (error) {
         dismantle(s);
-    else
-        *out = s;
-    return error;
+        return error;
+    }
+    wf_debugger_add(s);
+    *out = s;
+    return 0;
 }
 
 /* ---- Running ---- */

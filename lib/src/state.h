@@ -35,6 +35,7 @@ struct fiber {
     struct job *job;       /* the innermost; NULL while it is in the worker's loop */
     /* Released by a worker that has switched away, acquired by the next. */
     bool occupied;
+    bool held; /* by weft_dump, which alone writes this; see dump.c */
 
     const void *last_signalled; /* only ever prefetched */
     struct waiter *waiter;      /* while it is parked */
@@ -92,7 +93,7 @@ struct worker {
     struct wf_modes modes; /* that a job starts with */
     int16_t index;
     bool alone;          /* the scheduler has no other worker */
-    bool annotated;      /* a sanitizer wants to hear of each switch */
+    bool annotated;      /* a sanitizer wants to hear of each switch, or dump.c sets it */
     bool is_main;        /* this thread is inside weft_run or weft_destroy */
     int turns_to_tick;
     struct ring_end ends[LEVELS][RING_KINDS];
@@ -159,7 +160,6 @@ struct weft_scheduler {
     void *main_idle_arg;
     int64_t main_idle_period;
     unsigned process_generation;
-    const weft_hooks *hooks;
 
     /* Work that is no worker's own. */
     OWN_LINES struct queue submitted[LEVELS];
@@ -219,8 +219,18 @@ struct weft_scheduler {
         pthread_t threads[WEFT_MAX_BLOCKING_THREADS];
     } helpers;
 
+    OWN_LINES struct observers {
+        /* Written under the latch, and read by workers without it. */
+        const weft_hooks *hooks;
+        bool tracing;
+        struct lane *lanes; /* set once, before `tracing` first is */
+        uint64_t latch;
+        struct trace *trace;
+        uint64_t dump_latch;                  /* one dump at a time */
+        struct weft_scheduler *older, **link; /* see debugger.c */
+    } observers;
+
     struct placement *placement; /* NULL unless workers are pinned */
-    struct observers *observers;
     int threads_started;
     bool handles_overflow;
 };

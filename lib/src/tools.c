@@ -1,5 +1,7 @@
 #include "tools.h"
 
+#include "observe.h"
+
 #ifdef WEFT_TSAN
 #include <sanitizer/tsan_interface.h>
 #endif
@@ -90,6 +92,7 @@ void wf_tools_remove_fiber(struct fiber *fiber)
 
 void wf_tools_switch(struct fiber *from, struct fiber *to)
 {
+    wf_await_inspection(to);
     if (under_asan())
         __sanitizer_start_switch_fiber(&from->asan_frames, to->bottom, to->size);
 #ifdef WEFT_TSAN
