@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import gdb
-import gdb.unwinder
+from gdb.unwinder import Unwinder, register_unwinder
 
 FOREVER = 2**63 - 1
 RED_ZONE = 128
@@ -109,7 +109,7 @@ def schedulers() -> dict[int, list[Fiber]]:
     """Each scheduler's fibers, oldest scheduler first."""
     if gdb.selected_thread() is None:
         raise gdb.GdbError("weft: there is no process and no core file")
-    files = gdb.execute("info files", to_string=True)
+    files = gdb.execute("info files", to_string=True) or ""
     sections = sorted(set(re.findall(r"(0x[0-9a-f]+) - \S+ is \.weft_debug\b", files)))
     if not sections:
         raise gdb.GdbError("weft: libweft is not loaded, or gdb has not found its file")
@@ -154,7 +154,7 @@ class FrameId:
     pc: gdb.Value
 
 
-class FiberUnwinder(gdb.unwinder.Unwinder):  # type: ignore[misc]
+class FiberUnwinder(Unwinder):
     """Makes a fiber look like the caller of the thread's innermost frame.
 
     Setting the thread's registers instead would put a live process at risk, and a core file
@@ -228,14 +228,14 @@ def print_fiber(fiber: Fiber, owners: dict[int, Fiber], backtrace: bool) -> None
                 print(f"    #{level} {describe_frame(frame)}")
 
 
-class Weft(gdb.Command):  # type: ignore[misc]
+class Weft(gdb.Command):
     """Inspect the jobs of a program that uses libweft."""
 
     def __init__(self) -> None:
         super().__init__("weft", gdb.COMMAND_STACK, prefix=True)
 
 
-class Jobs(gdb.Command):  # type: ignore[misc]
+class Jobs(gdb.Command):
     """List each suspended job with its name, what it waits for and its backtrace.
     Usage: weft jobs [-brief]
     -brief leaves out the backtraces. For running jobs, use "thread apply all backtrace"."""
@@ -260,7 +260,7 @@ class Jobs(gdb.Command):  # type: ignore[misc]
                 print_fiber(fiber, owners, backtrace=not argument.strip())
 
 
-class OnFiber(gdb.Command):  # type: ignore[misc]
+class OnFiber(gdb.Command):
     """Run a command in one frame of a suspended job, such as "info locals" or "print x".
     Usage: weft fiber [SCHEDULER.]FIBER FRAME COMMAND
     The numbers are those that "weft jobs" prints. SCHEDULER is 0 unless given."""
@@ -316,7 +316,7 @@ def segments_of(core: BinaryIO) -> dict[range, int]:
             for kind, offset, address, length in entries if kind == PT_LOAD}
 
 
-class Gcore(gdb.Command):  # type: ignore[misc]
+class Gcore(gdb.Command):
     """Write a core file that has the stacks of all jobs.
     Usage: weft gcore FILE
     "gcore" alone gives up on a mapping at its first guard region (Linux 6.13 and later)."""
@@ -344,7 +344,7 @@ class Gcore(gdb.Command):  # type: ignore[misc]
             raise gdb.GdbError(f"weft: {error}") from None
 
 
-gdb.unwinder.register_unwinder(None, UNWINDER, replace=True)
+register_unwinder(None, UNWINDER, replace=True)
 Weft()
 Jobs()
 OnFiber()

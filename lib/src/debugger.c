@@ -5,8 +5,14 @@
 #include "observe.h"
 #include "park.h"
 
-#define OFFSET(type, field) {#type "." #field, offsetof(struct type, field)}
-#define REGISTER(name, field) {"$" name, offsetof(struct fiber, context.field)}
+#define OFFSET(type, field)                                                                        \
+    {                                                                                              \
+#type "." #field, offsetof(struct type, field)                                             \
+    }
+#define REGISTER(name, field)                                                                      \
+    {                                                                                              \
+        "$" name, offsetof(struct fiber, context.field)                                            \
+    }
 #ifdef WEFT_UCONTEXT
 #define X86_64(name, index) REGISTER(name, state.uc_mcontext.gregs[index])
 #define AARCH64(number) REGISTER("x" #number, state.uc_mcontext.regs[number])

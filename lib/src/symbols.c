@@ -51,7 +51,8 @@ static void map_image(struct module *module, const char *path)
 /* NULL if the file is too short. */
 static const void *part_of(const struct module *module, uint64_t offset, uint64_t size)
 {
-    bool fits = module->image && offset <= module->image_size && size <= module->image_size - offset;
+    bool fits =
+        module->image && offset <= module->image_size && size <= module->image_size - offset;
     return fits ? module->image + offset : NULL;
 }
 

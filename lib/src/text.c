@@ -12,7 +12,11 @@ static size_t decode(const unsigned char *bytes, uint32_t *code)
     *code = bytes[0];
     if (*code < 0x80)
         return 1;
-    size_t length = *code >= 0xf8 ? 0 : *code >= 0xf0 ? 4 : *code >= 0xe0 ? 3 : *code >= 0xc0 ? 2 : 0;
+    size_t length = *code >= 0xf8   ? 0
+                    : *code >= 0xf0 ? 4
+                    : *code >= 0xe0 ? 3
+                    : *code >= 0xc0 ? 2
+                                    : 0;
     *code &= 0x7fU >> length;
     for (size_t i = 1; i < length; i++) {
         if ((bytes[i] & 0xc0) != 0x80)
