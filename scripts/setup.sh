@@ -90,12 +90,12 @@ provide() {
     [[ ${#absent[@]} -gt 0 ]] || return 0
     apt_install "${absent[@]}" || say "cannot install packages here"
 
-    read -ra absent <<<"$(missing "$wanted")"
+    read -ra absent <<<"$(missing "$needed $wanted")"
+    if [[ -n $(missing "$needed") ]]; then
+        say "install these Debian packages, or their equivalents, and run again: ${absent[*]}"
+        exit 1
+    fi
     [[ ${#absent[@]} -eq 0 ]] || say "going on without these Debian packages: ${absent[*]}"
-    read -ra absent <<<"$(missing "$needed")"
-    [[ ${#absent[@]} -gt 0 ]] || return 0
-    say "install these Debian packages, or your system's equivalents, and run again: ${absent[*]}"
-    exit 1
 }
 
 # build FOLDER MESON_OPTION...: configures every time, so that newly installed packages are found.

@@ -84,7 +84,7 @@ def test_packages_that_cannot_be_installed_are_named(machine, obstacle):
         machine.has("sudo", "exit 1")
     done = machine.provide()
     assert done.returncode == 1
-    assert done.stderr.endswith("run again: needed-package\n")
+    assert done.stderr.endswith("run again: needed-package wanted-package\n")
 
     machine.has("needed")
     done = machine.provide()
