@@ -192,10 +192,18 @@ static void print_left_out(const json_t *summary, FILE *out)
 {
     table lines = {0};
     size_t i;
-    const json_t *note;
-    json_array_foreach (json_object_get(summary, "not_run"), i, note)
-        table_row(&lines, "%s on %s\t%s", field_text(note, "executor"),
-                  field_text(note, "scenario"), field_text(note, "reason"));
+    json_t *note;
+    json_t *executors = json_object(); /* by the rest of their row */
+    json_array_foreach (json_object_get(summary, "not_run"), i, note) {
+        char *rest =
+            format_text("%s\t%s", field_text(note, "scenario"), field_text(note, "reason"));
+        field_append_text(executors, rest, field_text(note, "executor"));
+        free(rest);
+    }
+    const char *rest;
+    json_object_foreach (executors, rest, note)
+        table_row(&lines, "%s on %s", json_string_value(note), rest);
+    json_decref(executors);
     json_array_foreach (json_object_get(summary, "sweep_limits"), i, note)
         table_row(&lines, "%s%s%s, workers %.0f\t%s", field_text(note, "scenario"),
                   *field_text(note, "variant") ? ", " : "", field_text(note, "variant"),

@@ -118,10 +118,14 @@ static void print_executors(const json_t *all)
         bool peer = field_is(item, "role", "peer");
         table_row(&lines, "%s\t%s%s%s", field_text(item, "name"), field_text(item, "about"),
                   peer ? "; a peer, version " : "", peer ? field_text(item, "version") : "");
-        const char *scenario;
-        json_t *reason;
-        json_object_foreach (json_object_get(item, "cannot_run"), scenario, reason)
-            table_row(&lines, "\t  not %s: %s", scenario, json_string_value(reason));
+        json_t *by_reason = json_object();
+        const char *key;
+        json_t *value;
+        json_object_foreach (json_object_get(item, "cannot_run"), key, value)
+            field_append_text(by_reason, json_string_value(value), key);
+        json_object_foreach (by_reason, key, value)
+            table_row(&lines, "\t  not %s: %s", json_string_value(value), key);
+        json_decref(by_reason);
     }
     puts("\nExecutors");
     table_print(&lines, stdout);

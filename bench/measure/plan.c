@@ -30,7 +30,7 @@ typedef struct pace {
 } pace;
 
 static const pace QUICK = {15, 24, 3, 5, 3e6, 10e6, 70e6};
-static const pace FULL = {160, 170, 5, 15, 8e6, 20e6, 140e6};
+static const pace FULL = {160, 205, 5, 15, 8e6, 20e6, 140e6};
 
 /* A grain that the user named is measured even if that takes this long. */
 static const double LONGEST_ASKED_NS = 10e9;

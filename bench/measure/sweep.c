@@ -75,18 +75,18 @@ static void choose_length(const sweep *run, size_t c, size_t e)
         give_up_scenario(run, t);
 }
 
-static void take_sample(sweep *run, trial *t, int round, double *shared_serial_ns)
+static void take_sample(sweep *run, trial *t, int round, serial_time *shared)
 {
-    double own_serial_ns = NAN;
-    double *serial_ns = t->entrant->entry->own_serial ? &own_serial_ns : shared_serial_ns;
-    if (isnan(*serial_ns))
-        *serial_ns = trial_serial(run->session, t, planned.sample_ns / 2);
+    serial_time own = {.segment_ns = NAN};
+    serial_time *serial = t->entrant->entry->own_serial ? &own : shared;
+    if (isnan(serial->segment_ns))
+        *serial = trial_serial(run->session, t, planned.sample_ns / 2);
     json_t *sample = t->given_up ? NULL : trial_sample(run->session, t, NULL);
     if (!sample) {
         give_up_scenario(run, t);
         return;
     }
-    field_set_number(sample, "serial_ns", ceil(*serial_ns * field_number(sample, "segments")));
+    field_set_number(sample, "serial_ns", trial_serial_ns(t, *serial));
     field_set_number(sample, "round", round);
     field_set_number(sample, "block", (double)run->next_block);
     char *key = sample_key(t, round);
@@ -103,11 +103,11 @@ static void take_block(sweep *run, size_t c, int round)
     uint64_t random = planned.cells[c].params.seed << 40 ^ c << 20 ^ (size_t)round / count;
     random_order(&random, order, count);
 
-    double serial_ns = NAN;
+    serial_time serial = {.segment_ns = NAN};
     for (size_t position = 0; position < count; position++) {
         trial *t = &run->trials[c][order[balanced_place(count, (size_t)round, position)]];
         if (!t->given_up && !find_sample(run, t, round))
-            take_sample(run, t, round, &serial_ns);
+            take_sample(run, t, round, &serial);
     }
     run->next_block++;
     free(order);

@@ -184,7 +184,7 @@ static const char *needs_retake(const json_t *sample, json_t *retakes)
     return cause;
 }
 
-double trial_serial(session *s, trial *t, double sample_ns)
+serial_time trial_serial(session *s, trial *t, double sample_ns)
 {
     struct sample_request request = serial_request(s, t, sample_ns);
     const struct catalog_entry *own = t->entrant->entry;
@@ -210,7 +210,18 @@ double trial_serial(session *s, trial *t, double sample_ns)
     } while (needs_retake(around, retakes));
     json_decref(around);
     json_decref(retakes);
-    return segment_ns;
+
+    /* A ported kernel has a speed of its own, which shows unless a working set takes time too. */
+    serial_time serial = {segment_ns, expected.mean_iterations, speed_of_kernel(s).iteration_ns};
+    if (own->own_serial && !request.graph.shape.working_set && serial.iterations > 0)
+        serial.iteration_ns = segment_ns / serial.iterations;
+    return serial;
+}
+
+double trial_serial_ns(const trial *t, serial_time serial)
+{
+    double more_ns = (t->expected.mean_iterations - serial.iterations) * serial.iteration_ns;
+    return fmax(round((serial.segment_ns + more_ns) * (double)t->expected.segments), 1);
 }
 
 static void set_count(json_t *sample, const char *key, int64_t count)

@@ -22,8 +22,18 @@ typedef struct trial {
 /* Chooses the length at which a sample lasts `sample_ns`. `overhead_ns` is a guess at c. */
 bool trial_pilot(session *s, trial *t, double sample_ns, double overhead_ns);
 
-/* The serial time of one segment, from a run of about `sample_ns` with the trial's own kernel. */
-double trial_serial(session *s, trial *t, double sample_ns);
+typedef struct serial_time {
+    double segment_ns; /* NAN until it is measured */
+    double iterations; /* of the kernel, in the mean segment of that run */
+    double iteration_ns;
+} serial_time;
+
+/* A serial run of about `sample_ns`, with the trial's own kernel. */
+serial_time trial_serial(session *s, trial *t, double sample_ns);
+
+/* W for the graph that the trial ran last. Uneven sizes are drawn at random, so its mean segment
+ * is not quite that of the shorter serial run. */
+double trial_serial_ns(const trial *t, serial_time serial);
 
 /* A sample, complete but for its round, block and serial time. `events` may be NULL. */
 json_t *trial_sample(session *s, trial *t, const char *events);

@@ -80,6 +80,12 @@ double field_median(const json_t *objects, const char *key)
     return median;
 }
 
+void field_append_text(json_t *object, const char *key, const char *item)
+{
+    const char *before = field_text(object, key);
+    json_object_set_new(object, key, json_sprintf("%s%s%s", before, *before ? ", " : "", item));
+}
+
 void field_copy(json_t *to, const json_t *from, const char *const *keys)
 {
     for (; *keys; keys++) {

@@ -27,6 +27,9 @@ json_t *field_array(json_t *object, const char *key);
 double *field_column(const json_t *objects, const char *key);
 double field_median(const json_t *objects, const char *key);
 
+/* Adds `item` to the text under `key`, after a comma if there is some already. */
+void field_append_text(json_t *object, const char *key, const char *item);
+
 /* Copies these members (up to NULL), as null where `from` lacks one. */
 void field_copy(json_t *to, const json_t *from, const char *const *keys);
 

@@ -1,6 +1,7 @@
 #include "cli/values.h"
 #include "measure/plan.h"
 #include "measure/sweep.h"
+#include "measure/trial.h"
 #include "support/fail.h"
 #include "support/fields.h"
 
@@ -89,6 +90,13 @@ Test(plan, the_first_value_of_each_size_is_the_base_of_the_others)
     plan_for("--scenario pipeline --buffer 8,1 --working-set 1KiB,0 --grain 1us", 1);
     assert_planned("variants", "[\"buffer 8, working set 1 KiB\", \"buffer 1, working set 1 KiB\", "
                                "\"buffer 8\"]");
+}
+
+Test(plan, the_serial_time_follows_the_mean_size_of_the_timed_graph)
+{
+    trial longer = {.expected = {.segments = 10, .mean_iterations = 110}};
+    serial_time serial = {.segment_ns = 230, .iterations = 100, .iteration_ns = 2};
+    cr_assert_eq(trial_serial_ns(&longer, serial), 2500);
 }
 
 Test(plan, blocks_are_balanced_for_position_and_for_what_ran_before)
