@@ -4,15 +4,15 @@
 
 #include <jansson.h>
 
-/* `events` has commas between the names. Call it before any thread starts: each new
- * thread gets counters of its own, and a reading sums them. It never fails; an event
- * that cannot be counted says why in the result. */
-struct counters *counters_open(const char *events);
+/* `names` has commas between the events. Call it before any worker starts: the caller
+ * and each thread that reports through thread_arrived get counters of their own. It
+ * never fails; an event that cannot be counted says why in the result. */
+void counters_open(const char *names);
 
-void counters_begin(struct counters *counters);
-void counters_end(struct counters *counters);
+void counters_begin(void);
+void counters_end(void);
 
-/* Frees `counters` and returns sample_reply.counters. */
-json_t *counters_close(struct counters *counters);
+/* Returns sample_reply.counters. */
+json_t *counters_close(void);
 
 #endif

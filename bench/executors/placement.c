@@ -34,8 +34,17 @@ bool bind_caller(const struct cpu_mask *mask)
     return CPU_EQUAL_S(sizeof bound, bound.sets, mask->sets);
 }
 
+void (*on_thread_arrival)(void);
+
+void thread_arrived(void)
+{
+    if (on_thread_arrival)
+        on_thread_arrival();
+}
+
 void pin_caller(const int *cpus, size_t index)
 {
+    thread_arrived();
     if (cpus) {
         struct cpu_mask mask = mask_of_cpus(&cpus[index], 1);
         bind_caller(&mask);

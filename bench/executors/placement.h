@@ -25,6 +25,11 @@ struct cpu_mask mask_of_caller(void);
 /* False unless the calling thread then has exactly that mask. */
 bool bind_caller(const struct cpu_mask *mask);
 
+/* Every thread that runs tasks calls thread_arrived, which calls this if it is set.
+ * pin_caller does so for it. */
+extern void (*on_thread_arrival)(void);
+void thread_arrived(void);
+
 /* Binds the calling thread to cpus[index], unless `cpus` is NULL. A failure shows
  * when the threads are surveyed. */
 void pin_caller(const int *cpus, size_t index);

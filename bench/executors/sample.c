@@ -23,7 +23,6 @@ struct trial {
     struct graph_params params, warmup_params;
     void *graph, *warmup_graph;
     struct recording recording;
-    struct counters *counters;
     struct cpu_mask mask;
 
     int64_t start_ns, end_ns;
@@ -137,13 +136,13 @@ static void root_task(void *arg)
         trial->executor->run(trial->scenario, trial->warmup_graph);
 
     trial->before = take_reading(trial);
-    if (trial->counters)
-        counters_begin(trial->counters);
+    if (trial->request.events)
+        counters_begin();
     trial->start_ns = clock_ns();
     trial->executor->run(trial->scenario, trial->graph);
     trial->end_ns = clock_ns();
-    if (trial->counters)
-        counters_end(trial->counters);
+    if (trial->request.events)
+        counters_end();
     trial->after = take_reading(trial);
     trial->survey = survey_threads(&trial->mask);
 }
@@ -151,14 +150,14 @@ static void root_task(void *arg)
 static bool run_trial(struct trial *trial, struct sample_reply *reply, struct failure *failure)
 {
     if (trial->request.events)
-        trial->counters = counters_open(trial->request.events);
+        counters_open(trial->request.events);
     int error = 0;
     if (trial->executor->host)
         error = trial->executor->host(&trial->request, root_task, trial);
     else
         root_task(trial);
-    if (trial->counters)
-        reply->counters = counters_close(trial->counters);
+    if (trial->request.events)
+        reply->counters = counters_close();
     return error == 0 ||
            fail_run(failure, "%s did not start: %s", trial->executor->name, strerror(-error));
 }

@@ -17,6 +17,7 @@ struct task {
 static void *run_task(void *arg)
 {
     const struct task *task = arg;
+    thread_arrived();
     if (task->fn)
         task->fn(task->index, task->arg);
     else

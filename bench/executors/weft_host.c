@@ -2,7 +2,33 @@
 
 #include <weft.h>
 
+#include "placement.h"
 #include "tally.h"
+
+struct start {
+    task_fn *body;
+    void *arg;
+    int arrived;
+};
+
+/* Each of these jobs holds a worker until all are there. */
+static void arrive(size_t begin, size_t end, void *arg)
+{
+    (void)begin;
+    (void)end;
+    struct start *start = arg;
+    thread_arrived();
+    __atomic_add_fetch(&start->arrived, 1, __ATOMIC_RELAXED);
+    while (__atomic_load_n(&start->arrived, __ATOMIC_RELAXED) < weft_worker_count())
+        sched_yield();
+}
+
+static void root(void *arg)
+{
+    struct start *start = arg;
+    weft_for((size_t)weft_worker_count(), 1, WEFT_PRIORITY_NORMAL, arrive, start);
+    start->body(start->arg);
+}
 
 int weft_host(const struct sample_request *request, task_fn *body, void *arg)
 {
@@ -11,7 +37,7 @@ int weft_host(const struct sample_request *request, task_fn *body, void *arg)
     int error = weft_create(&scheduler, &config);
     if (error)
         return error;
-    error = weft_run(scheduler, body, arg);
+    error = weft_run(scheduler, root, &(struct start){body, arg, 0});
     weft_destroy(scheduler);
     return error;
 }
