@@ -14,13 +14,13 @@ build      libhwloc-dev           has_library hwloc
 build      libjansson-dev         has_library jansson
 drawing    python3-matplotlib     has_module matplotlib
 drawing    python3-jinja2         has_module matplotlib jinja2
-counters   libpapi-dev            has_header papi.h
+counters   libpapi-dev            links cc -include papi.h -lpapi
 workloads  libsndfile1-dev        has_library sndfile
 workloads  libmd-dev              has_library libmd
 workloads  libpng-dev             has_library libpng
 peers      libtbb-dev             has_library tbb
-peers      libboost-fiber-dev     has_header boost/fiber/all.hpp
-peers      libboost-context-dev   has_header boost/context/fiber.hpp
+peers      libboost-fiber-dev     links cc -lboost_fiber
+peers      libboost-context-dev   links cc -lboost_context
 peers      golang-go              has_program go gofmt
 tests      libcriterion-dev       has_library criterion
 tests      python3-pytest         has_module matplotlib pytest
@@ -30,16 +30,17 @@ tests      flac                   has_program flac
 slow       git                    has_program git
 slow       xz-utils               has_program xz
 slow       clang                  has_program clang clang++
-slow       libclang-rt-dev        clang_links -fsanitize=address
+slow       libclang-rt-dev        links clang -fsanitize=address
 slow       llvm                   has_program llvm-ar
 slow       gcc-aarch64-linux-gnu  has_program aarch64-linux-gnu-gcc
-slow       libc6-dev-arm64-cross  has_aarch64_libc
+slow       libc6-dev-arm64-cross  links aarch64-linux-gnu-gcc -include stdio.h
 slow       qemu-user              has_program qemu-aarch64
 slow       valgrind               has_program valgrind
 slow       gdb                    has_program gdb
 lint       clang-format           has_program clang-format
 lint       clang-tidy             has_program clang-tidy
-lint       libomp-dev             clang_links -fopenmp
+lint       clang                  has_program clang
+lint       libomp-dev             links clang -fopenmp
 lint       flake8                 has_program flake8
 lint       mypy                   has_program mypy
 lint       shellcheck             has_program shellcheck
@@ -47,9 +48,7 @@ lint       shellcheck             has_program shellcheck
 
 has_program() { hash "$@"; }
 has_library() { pkg-config --exists "$1"; }
-has_header() { echo "#include <$1>" | c++ -E -x c++ -; }
-has_aarch64_libc() { echo '#include <stdio.h>' | aarch64-linux-gnu-gcc -E -; }
-clang_links() { echo 'int main(void) { return 0; }' | clang "$@" -x c - -o /dev/null; }
+links() { echo 'int main(void) { return 0; }' | "$1" -x c - -o /dev/null "${@:2}"; }
 
 # One interpreter must have all the modules. The candidates are those of scripts/meson.build.
 has_module() {
