@@ -22,10 +22,9 @@ static inline size_t round_up(size_t value, size_t unit)
 }
 
 /* Frames or rows in a sweep's graph. A warm-up has a length, and need only use every lane. */
-static inline size_t sweep_length(const struct graph_params *params, size_t per_core)
+static inline size_t sweep_length(const struct graph_params *params, size_t count, size_t lanes)
 {
-    size_t warm_up = clamp(per_core / 4, params->shape.width, per_core);
-    return (params->length > 0 ? warm_up : per_core) * params->cores;
+    return params->length > 0 ? clamp(count / 4, lanes, count) : count;
 }
 
 static inline uint64_t digest_add(uint64_t digest, uint64_t value)

@@ -4,18 +4,36 @@
 #include "words.h"
 #include "workloads.h"
 
+#include <stdlib.h>
+
 #include "support/fields.h"
 #include "support/table.h"
 #include "support/units.h"
 
 /* Not taken from the scenarios, since a build without them must still analyse a folder. */
-static const struct program {
-    const char *scenario, *model;
-    const char *unit, *piece; /* a point's size counts units in a piece */
-    const char *control, *control_model;
-} programs[] = {
-    {"flac", "pipeline", "samples", "block", "flac-frames", "fork-join"},
-    {"dither", "wavefront", "pixels", "piece", NULL, NULL},
+static const struct program programs[] = {
+    {
+        .scenario = "flac",
+        .model = "pipeline",
+        .unit = "samples",
+        .piece = "block",
+        .control = "flac-frames",
+        .control_model = "fork-join",
+        .why_faster = "most of a frame's dependencies are forks and joins, which often stay on one "
+                      "core",
+        .why_slower = "its segments are uneven, and take their samples with them from core to core",
+    },
+    {
+        .scenario = "dither",
+        .model = "wavefront",
+        .unit = "pixels",
+        .piece = "piece",
+        .why_faster =
+            "a row may run far ahead of the next, so one look at its progress serves many "
+            "pieces, whereas each iteration of wavefront needs the one just before",
+        .why_slower = "a row that catches up with the one above must wait, and each piece takes a "
+                      "row of errors from core to core",
+    },
 };
 
 static bool same(const json_t *a, const json_t *b, const char *key)
@@ -74,30 +92,38 @@ static json_t *make_point(const json_t *measured, double cores, double model_c)
     return point;
 }
 
-static void judge(json_t *series, const json_t *model)
+static void judge(json_t *series, const struct program *program, const json_t *model)
 {
-    const json_t *point, *worst = NULL;
+    const json_t *point, *above = NULL, *below = NULL; /* the furthest on each side */
     size_t i, count = 0;
-    double total = 0;
+    double total = 0, highest = 0, lowest = 0;
     json_array_foreach (json_object_get(series, "points"), i, point) {
-        double error = fabs(field_number(point, "error"));
+        double error = field_number(point, "error");
         if (isnan(error))
             continue;
-        total += error;
+        total += fabs(error);
         count++;
-        if (!worst || error > fabs(field_number(worst, "error")))
-            worst = point;
+        above = error > fmax(highest, LARGE_ERROR) ? point : above;
+        below = error < fmin(lowest, -LARGE_ERROR) ? point : below;
+        highest = fmax(highest, error);
+        lowest = fmin(lowest, error);
     }
     field_set_number(series, "mean_error", count ? total / (double)count : NAN);
-    field_set_number(series, "worst_error", field_number(worst, "error"));
-    bool large = fabs(field_number(worst, "error")) > LARGE_ERROR;
-    json_object_set_new(series, "explanation",
-                        large ? explain_error(series, worst, model) : json_null());
+    field_set_number(series, "worst_error", !count ? NAN : highest > -lowest ? highest : lowest);
+
+    char *text = NULL;
+    if (above)
+        explain_error(&text, program, series, above, model);
+    if (below)
+        explain_error(&text, program, series, below, model);
+    json_object_set_new(series, "explanation", text ? json_string(text) : json_null());
+    free(text);
 }
 
-static json_t *make_series(const json_t *curves, const json_t *curve, const char *model_scenario,
-                           bool control)
+static json_t *make_series(const struct program *program, const json_t *curves, const json_t *curve)
 {
+    bool control = !field_is(curve, "scenario", program->scenario);
+    const char *model_scenario = control ? program->control_model : program->model;
     const json_t *model = find_model(curves, curve, model_scenario), *measured;
     json_t *series = json_pack("{s:b,s:s}", "control", control, "model_scenario", model_scenario);
     copy(series, curve, "executor");
@@ -107,7 +133,7 @@ static json_t *make_series(const json_t *curves, const json_t *curve, const char
     json_array_foreach (json_object_get(curve, "points"), i, measured)
         json_array_append_new(points, make_point(measured, field_number(curve, "cores"),
                                                  field_number(model, "c_ns")));
-    judge(series, model);
+    judge(series, program, model);
     return series;
 }
 
@@ -127,11 +153,11 @@ static json_t *make_workload(const struct program *program, const json_t *curves
     size_t i;
     json_array_foreach (curves, i, curve)
         if (same_graph(curve, first))
-            json_array_append_new(series, make_series(curves, curve, program->model, false));
+            json_array_append_new(series, make_series(program, curves, curve));
     json_array_foreach (curves, i, curve)
         if (program->control && field_is(curve, "scenario", program->control) &&
             same_conditions(curve, first) && same(curve, first, "variant"))
-            json_array_append_new(series, make_series(curves, curve, program->control_model, true));
+            json_array_append_new(series, make_series(program, curves, curve));
     json_object_set_new(workload, "answer", answer_for(workload));
     return workload;
 }

@@ -83,8 +83,8 @@ static const json_t *nearest_in_g(const json_t *curve, double g)
     return nearest;
 }
 
-/* The first cause that the samples support. Failing that, it says what they cannot show. */
-static char *cause_of_error(const json_t *point, const json_t *model)
+/* The first cause that the samples support. Failing that, a `difference` between the graphs. */
+static char *cause_of_error(const json_t *point, const json_t *model, const char *difference)
 {
     const char *synthetic = field_text(model, "scenario");
     double cores = number(model, "cores"), g = number(point, "g_ns");
@@ -107,32 +107,32 @@ static char *cause_of_error(const json_t *point, const json_t *model)
     double here = number(point, "suspended_share"), there = number(near, "suspended_share");
     bool rarer = here < there / 2 && there > 0.02, commoner = here > there * 2 && here > 0.02;
     if (error > 0 ? rarer : commoner)
-        return format_text("Here %s of the waits really suspend, against %s on %s: a wait that "
-                           "finds its input ready costs next to nothing.",
+        return format_text("Here %s of the waits really suspend, against %s on %s, and the others "
+                           "cost next to nothing.",
                            show_percent(here).text, show_percent(there).text, synthetic);
-
-    if (error > 0)
-        return format_text("The samples do not show why. A likely cause: tasks here can run "
-                           "further ahead of each other than on %s, so fewer dependencies cross "
-                           "cores.",
-                           synthetic);
-    return format_text("The samples do not show why. A likely cause: these tasks are uneven and "
-                       "move their data between cores, and those of %s do neither.",
-                       synthetic);
+    return format_text("The samples do not single out a cause; the likely one is that %s.",
+                       difference);
 }
 
-json_t *explain_error(const json_t *series, const json_t *point, const json_t *model)
+void explain_error(char **text, const struct program *program, const json_t *series,
+                   const json_t *point, const json_t *model)
 {
-    char *cause = cause_of_error(point, model);
-    json_t *text = json_sprintf(
+    bool faster = number(point, "error") > 0;
+    const char *difference = faster ? program->why_faster : program->why_slower;
+    if (is_control(series))
+        difference = faster ? "its tasks never meet at a join"
+                            : "its tasks take turns to read, hash and emit";
+    char *cause = cause_of_error(point, model, difference);
+    char *sentences = format_text(
         "At g = %s, %s%s has a speed-up of %s where the model predicts %s: a segment costs %s, "
         "against the %s fitted on %s. %s",
         show_duration(number(point, "g_ns")).text, field_text(series, "executor"),
         is_control(series) ? " with whole frames" : "", show_number(number(point, "speedup")).text,
         show_number(number(point, "predicted")).text, show_duration(number(point, "c_ns")).text,
         show_duration(number(point, "model_c_ns")).text, field_text(model, "scenario"), cause);
+    append_text(text, " ", sentences);
+    free(sentences);
     free(cause);
-    return text;
 }
 
 /* ---- The answer ---------------------------------------------------------- */
@@ -185,21 +185,6 @@ static char *describe_gain(const json_t *workload, const json_t *series)
                        show_place(workload, start).text,
                        start == json_array_get(points_of(series), 0) ? ", the finest measured" : "",
                        show_number(number(best, "speedup")).text, show_place(workload, best).text);
-}
-
-static void say_headline(json_t *sentences, const json_t *workload, const json_t *fibers)
-{
-    const json_t *threads = find_series(workload, "threads", false);
-    char *text = describe_gain(workload, fibers);
-    if (best_point(threads)) {
-        char *gain = describe_gain(workload, threads);
-        append_text(&text, "; blocking threads ", gain);
-        free(gain);
-    }
-    double cores = number(workload, "cores");
-    say(sentences, "In %s on %.0f core%s, fibers %s.", field_text(workload, "scenario"), cores,
-        cores == 1 ? "" : "s", text);
-    free(text);
 }
 
 /* How one series fares against another, grain by grain. */
@@ -272,17 +257,6 @@ static void say_rivals(json_t *sentences, const json_t *workload, const json_t *
 static void say_control(json_t *sentences, const json_t *workload, const json_t *fibers)
 {
     const json_t *control = find_series(workload, "pool", true), *best = best_point(control);
-    if (!best)
-        return;
-    const json_t *ours = best_point(fibers);
-    const char *verdict = beats(speedup(best), speedup(ours))   ? "wins"
-                          : beats(speedup(ours), speedup(best)) ? "loses"
-                                                                : "ties";
-    say(sentences,
-        "The control, whole frames as independent tasks on a pool, %s on throughput: its best "
-        "speed-up is %s, against %s for fibers.",
-        verdict, show_number(number(best, "speedup")).text,
-        show_number(number(ours, "speedup")).text);
     say_duel(sentences, workload, compare(fibers, control), "the control");
     if (beside(fibers, best))
         say(sentences,
@@ -292,6 +266,34 @@ static void say_control(json_t *sentences, const json_t *workload, const json_t 
             show_duration(number(beside(fibers, best), "frame_latency_ns")).text);
 }
 
+static void say_headline(json_t *sentences, const json_t *workload, const json_t *fibers)
+{
+    const json_t *threads = find_series(workload, "threads", false);
+    char *text = describe_gain(workload, fibers);
+    if (best_point(threads)) {
+        char *gain = describe_gain(workload, threads);
+        append_text(&text, "; blocking threads ", gain);
+        free(gain);
+    }
+    double cores = number(workload, "cores");
+    const json_t *control = find_series(workload, "pool", true);
+    if (best_point(control)) {
+        struct duel duel = compare(fibers, control);
+        char *verdict = format_text(
+            "The control, whole frames as independent tasks on a pool, %s on throughput: its best "
+            "speed-up is %s",
+            duel.losses > duel.wins   ? "wins"
+            : duel.losses < duel.wins ? "loses"
+                                      : "ties",
+            show_number(number(best_point(control), "speedup")).text);
+        append_text(&text, ". ", verdict);
+        free(verdict);
+    }
+    say(sentences, "In %s on %.0f core%s, fibers %s.", field_text(workload, "scenario"), cores,
+        cores == 1 ? "" : "s", text);
+    free(text);
+}
+
 json_t *answer_for(const json_t *workload)
 {
     json_t *sentences = json_array();
@@ -299,6 +301,8 @@ json_t *answer_for(const json_t *workload)
     if (!best_point(fibers))
         return sentences;
     say_headline(sentences, workload, fibers);
+    say_duel(sentences, workload, compare(fibers, find_series(workload, "threads", false)),
+             "blocking threads");
     say_rivals(sentences, workload, fibers);
     say_control(sentences, workload, fibers);
 

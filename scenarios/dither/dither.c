@@ -19,10 +19,14 @@ enum {
     MAX_PIECE = 4096,
     GENERATED_WIDTH = 8192,
     GENERATED_HEIGHT = 128,
-    /* A sweep's share for each core, whichever is less. */
+    /* A sweep's share for each core, whichever is least. */
     SWEEP_PIXELS = 1 << 22,
     SWEEP_PIECES = 1 << 17,
-    SWEEP_MIN_ROWS = 16
+    SWEEP_ROWS = 1 << 11,
+    /* Past this many cores a sweep grows only to keep the ramp small, or its serial run would drag.
+     */
+    SWEEP_CORES = 8,
+    RAMP_ROWS = 16
 };
 
 struct lane {
@@ -170,6 +174,15 @@ static size_t piece_width_for(const struct graph_params *params, size_t width)
     return clamp(wanted / MIN_PIECE * MIN_PIECE, MIN_PIECE, round_up(width, MIN_PIECE));
 }
 
+static size_t sweep_rows(const struct dither *dither)
+{
+    size_t cores = dither->params->cores;
+    size_t share = clamp(SWEEP_PIXELS / dither->image.width, 0, SWEEP_PIECES / dither->pieces);
+    size_t rows = clamp(share, 0, SWEEP_ROWS) * clamp(cores, 1, SWEEP_CORES);
+    return sweep_length(dither->params, clamp(rows, RAMP_ROWS * cores, SIZE_MAX),
+                        dither->params->shape.width * cores);
+}
+
 static bool load(struct dither *dither, struct failure *failure)
 {
     const struct graph_params *params = dither->params;
@@ -185,8 +198,7 @@ static bool load(struct dither *dither, struct failure *failure)
     dither->rows = image->height;
     if (!params->output) {
         image->height = clamp(SWEEP_PIXELS / image->width, 1, image->height);
-        size_t rows = clamp(SWEEP_PIXELS / image->width, 0, SWEEP_PIECES / dither->pieces);
-        dither->rows = sweep_length(params, clamp(rows, SWEEP_MIN_ROWS, SIZE_MAX));
+        dither->rows = sweep_rows(dither);
     }
     return true;
 }

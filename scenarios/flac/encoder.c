@@ -6,6 +6,9 @@
 
 enum { DEFAULT_BLOCK = 4096, FILE_FRAMES_AHEAD = 1024 };
 
+/* The MD5 chain is about a quarter of the work, so more frames in flight would only wait. */
+enum { MAX_USEFUL_CORES = 16 };
+
 /* The same on every machine, so that a grain names one graph; g itself is measured. A mean segment
  * of stereo takes roughly 70 ns, and 2 ns for each sample of the block. */
 static unsigned block_for(double grain_ns)
@@ -23,7 +26,8 @@ static unsigned block_for(double grain_ns)
  * not so many that an executor with slow hand-offs takes seconds. */
 static uint64_t sweep_frames(const struct encoder *encoder)
 {
-    return sweep_length(encoder->params, clamp((1 << 20) / encoder->block, 24, 2048));
+    size_t per_core = clamp((1 << 20) / encoder->block, 24, 2048);
+    return sweep_length(encoder->params, per_core * encoder->cores, encoder->slot_count);
 }
 
 /* ---- Setting up ---------------------------------------------------------- */
@@ -39,8 +43,9 @@ static bool open_input(struct encoder *encoder, struct failure *failure)
            audio_open_clip(&encoder->reader.audio, params->input, frames * encoder->block, failure);
 }
 
-static bool make_slots(struct encoder *encoder, size_t count, struct failure *failure)
+static bool make_slots(struct encoder *encoder, struct failure *failure)
 {
+    size_t count = encoder->slot_count;
     encoder->window = graph_alloc(2, encoder->block * sizeof(float), failure);
     if (!encoder->window)
         return false;
@@ -51,7 +56,6 @@ static bool make_slots(struct encoder *encoder, size_t count, struct failure *fa
     encoder->slots = graph_alloc(count, sizeof(struct slot) + frame_size, failure);
     if (!encoder->slots)
         return false;
-    encoder->slot_count = count;
     uint8_t *memory = (uint8_t *)(encoder->slots + count);
     for (size_t i = 0; i < count; i++) {
         struct slot *slot = &encoder->slots[i];
@@ -82,10 +86,12 @@ static bool set_up(struct encoder *encoder, struct failure *failure)
 {
     const struct graph_params *params = encoder->params;
     encoder->block = block_for(params->grain_ns);
+    encoder->cores = clamp(params->cores, 1, MAX_USEFUL_CORES);
+    encoder->slot_count = params->shape.width * encoder->cores;
     if (!open_input(encoder, failure))
         return false;
     encoder->format = encoder->reader.audio.format;
-    if (!make_slots(encoder, params->shape.width * params->cores, failure))
+    if (!make_slots(encoder, failure))
         return false;
     if (params->output && !output_open(&encoder->writer.output, params, failure))
         return false;

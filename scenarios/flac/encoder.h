@@ -49,6 +49,7 @@ struct encoder {
     struct audio_format format;
     unsigned block;
     float *window, *last_window;
+    size_t cores; /* those that it provides frames for */
     size_t slot_count;
     struct slot *slots;
     const struct waiting_ops *waiting;

@@ -100,7 +100,7 @@ static void hash_frame(const struct waiting_ops *ops, struct place at)
 static void run_task(size_t task, void *arg)
 {
     struct encoder *encoder = arg;
-    size_t cores = encoder->params->cores, turn = task / cores;
+    size_t cores = encoder->cores, turn = task / cores;
     struct place at = place_of(encoder, encoder->first_frame + turn / 2 * cores + task % cores);
     if (turn % 2 == 0)
         encode_frame(encoder->waiting, at);
@@ -113,7 +113,7 @@ static void run_waiting(void *graph, const struct waiting_ops *ops)
     struct encoder *encoder = graph;
     encoder->waiting = ops;
     while (encoder_frames_ahead(encoder) > 0) {
-        size_t frames = round_up(encoder_frames_ahead(encoder), encoder->params->cores);
+        size_t frames = round_up(encoder_frames_ahead(encoder), encoder->cores);
         ops->sequence(2 * frames, 2 * encoder->slot_count, run_task, encoder);
         encoder->first_frame += frames;
     }

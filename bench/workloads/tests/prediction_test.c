@@ -121,7 +121,7 @@ Test(prediction, a_large_error_is_stated_and_not_explained_away)
     cr_assert_float_eq(field_number(series, "worst_error"), -0.5, 1e-9);
     cr_assert_float_eq(field_number(series, "mean_error"), (0.5 + 2.0 / 13 + 2.0 / 103) / 3, 1e-9);
     assert_says(explanation(), "costs 300 ns, against the 100 ns fitted on pipeline");
-    assert_says(explanation(), "do not show why");
+    assert_says(explanation(), "do not single out a cause");
 }
 
 Test(prediction, a_c_that_varies_explains_it)
@@ -147,6 +147,14 @@ Test(prediction, a_tight_span_explains_it)
     assert_says(explanation(), "span allows only 1");
 }
 
+Test(prediction, errors_on_both_sides_are_explained)
+{
+    add_curve("wavefront", "pool", 300);
+    set_point(add_curve("dither", "pool", 10), 2, "speedup", 0.7);
+    assert_says(explanation(), "At g = 100 ns, pool has a speed-up of 1.82");
+    assert_says(explanation(), "pool has a speed-up of 0.7 where the model predicts 1.94");
+}
+
 Test(prediction, the_answer_says_where_fibers_pay_and_where_they_lose)
 {
     add_curve("flac", "fibers", 250);
@@ -166,7 +174,7 @@ Test(prediction, a_control_that_wins_is_reported)
     const json_t *workload = analysed();
     cr_assert_eq(json_array_size(json_object_get(summary, "workloads")), 1);
     cr_assert(json_is_true(json_object_get(item(workload, "series", 1), "control")));
-    assert_says(workload, "wins on throughput: its best speed-up is 1.98, against 1.6");
+    assert_says(item(summary, "answer", 0), "wins on throughput: its best speed-up is 1.98");
 }
 
 Test(prediction, a_control_that_loses_is_reported)
