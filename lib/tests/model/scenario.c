@@ -1,0 +1,224 @@
+#include "scenario.h"
+
+#include <stdlib.h>
+
+struct world world;
+
+int between(int low, int high)
+{
+    return low + model_random(high - low + 1);
+}
+
+void dawdle(void)
+{
+    int draw = model_random(8);
+    if (draw == 0)
+        model_compute(model_random(3 * MILLISECOND));
+    else if (draw < 5)
+        model_compute(model_random(12 * MICROSECOND));
+}
+
+int64_t near_deadline(void)
+{
+    return weft_now() + model_random(12 * MICROSECOND);
+}
+
+/* ---- Schedulers and jobs ---- */
+
+weft_scheduler *create_with(weft_config config)
+{
+    config.no_overflow_handler = true;
+    weft_scheduler *scheduler = NULL;
+    EXPECT(weft_create(&scheduler, &config) == 0);
+    return scheduler;
+}
+
+void create(int workers)
+{
+    world.workers = workers;
+    world.mixed_priorities = model_random(4) == 0;
+    world.scheduler = create_with((weft_config){.workers = workers});
+    dawdle();
+}
+
+void run_root(int workers, weft_fn *root)
+{
+    create(workers);
+    EXPECT(weft_run(world.scheduler, root, NULL) == 0);
+    weft_destroy(world.scheduler);
+}
+
+weft_job job_of(weft_fn *fn, int index)
+{
+    return (weft_job){
+        .fn = fn,
+        .arg = (void *)(intptr_t)index,
+        .priority = world.mixed_priorities ? between(WEFT_PRIORITY_LOW, WEFT_PRIORITY_HIGH) : 0,
+    };
+}
+
+int index_of(const void *arg)
+{
+    return (int)(intptr_t)arg;
+}
+
+void kick(weft_fn *fn, int index)
+{
+    weft_job job = job_of(fn, index);
+    weft_kick(&job, &world.done);
+}
+
+static void submit_to(weft_scheduler *scheduler, weft_fn *fn, int index, unsigned flags)
+{
+    weft_job job = job_of(fn, index);
+    job.flags = flags;
+    EXPECT(weft_submit(scheduler, &job, &world.done) == 0);
+}
+
+void submit(weft_fn *fn, int index, unsigned flags)
+{
+    submit_to(world.scheduler, fn, index, flags);
+}
+
+void count_run(void *index)
+{
+    world.runs[index_of(index)]++;
+}
+
+void expect_each_ran_once(int count)
+{
+    for (int i = 0; i < count; i++)
+        EXPECT(world.runs[i] == 1);
+}
+
+/* ---- Parties ---- */
+
+static void *run_thread(void *call)
+{
+    const weft_job job = *(weft_job *)call;
+    free(call);
+    job.fn(job.arg);
+    return NULL;
+}
+
+pthread_t start_thread(weft_fn *fn, int index)
+{
+    weft_job *call = malloc(sizeof *call);
+    EXPECT(call);
+    *call = job_of(fn, index);
+    pthread_t thread;
+    EXPECT(pthread_create(&thread, NULL, run_thread, call) == 0);
+    return thread;
+}
+
+static void await_jobs(void *unused)
+{
+    (void)unused;
+    weft_wait(&world.done, 0);
+}
+
+void run_parties(int count, weft_fn *fn)
+{
+    create(between(1, 3));
+    weft_scheduler *second = NULL;
+    pthread_t threads[MOST_JOBS];
+    int thread_count = 0;
+    for (int i = 0; i < count; i++) {
+        int draw = model_random(10);
+        if (draw < 2) {
+            threads[thread_count++] = start_thread(fn, i);
+        } else if (draw == 2) {
+            second = second ? second : create_with((weft_config){.workers = between(1, 2)});
+            submit_to(second, fn, i, 0);
+        } else {
+            submit(fn, i, draw == 3 ? WEFT_JOB_STICKY : draw == 4 ? WEFT_JOB_MAIN_THREAD : 0);
+        }
+    }
+    EXPECT(weft_run(world.scheduler, await_jobs, NULL) == 0);
+    /* A party that woke the last job may still be inside that call. */
+    weft_destroy(world.scheduler);
+    weft_destroy(second);
+    while (thread_count > 0)
+        pthread_join(threads[--thread_count], NULL);
+}
+
+/* ---- Gates ---- */
+
+struct gate *gate_create(int waiters)
+{
+    struct gate *gate = calloc(1, sizeof *gate);
+    EXPECT(gate);
+    gate->kind = model_random(GATE_KINDS);
+    gate->waiters = waiters;
+    if (gate->kind == GATE_CHANNEL)
+        EXPECT(weft_channel_create(&gate->channel, 1, 0) == 0);
+    return gate;
+}
+
+void gate_free(struct gate *gate)
+{
+    weft_channel_destroy(gate->channel);
+    free(gate);
+}
+
+void gate_open(struct gate *gate)
+{
+    if (gate->kind == GATE_COND)
+        weft_mutex_lock(&gate->mutex);
+    gate->open = true;
+    switch (gate->kind) {
+    case GATE_COUNTER:
+        weft_counter_add(&gate->counter, -1);
+        break;
+    case GATE_EVENT:
+        weft_event_set(&gate->event);
+        break;
+    case GATE_SEMAPHORE:
+        weft_semaphore_release(&gate->semaphore, gate->waiters);
+        break;
+    case GATE_COND:
+        (gate->waiters == 1 ? weft_cond_signal : weft_cond_broadcast)(&gate->cond);
+        weft_mutex_unlock(&gate->mutex);
+        break;
+    default:
+        weft_channel_close(gate->channel);
+    }
+}
+
+static int wait_on_cond(struct gate *gate, int64_t deadline)
+{
+    int result = 0;
+    weft_mutex_lock(&gate->mutex);
+    while (!gate->open && result == 0)
+        result = weft_cond_wait_until(&gate->cond, &gate->mutex, deadline);
+    weft_mutex_unlock(&gate->mutex);
+    return result;
+}
+
+static int wait_at(struct gate *gate, int64_t deadline)
+{
+    char item;
+    switch (gate->kind) {
+    case GATE_COUNTER:
+        return weft_wait_until(&gate->counter, -1, deadline);
+    case GATE_EVENT:
+        return weft_event_wait_until(&gate->event, deadline);
+    case GATE_SEMAPHORE:
+        return weft_semaphore_acquire_until(&gate->semaphore, deadline);
+    case GATE_COND:
+        return wait_on_cond(gate, deadline);
+    default:
+        return weft_channel_receive_until(gate->channel, &item, deadline);
+    }
+}
+
+void gate_pass(struct gate *gate)
+{
+    for (;;) {
+        int64_t deadline = model_random(4) == 0 ? near_deadline() : WEFT_FOREVER;
+        if (wait_at(gate, deadline) != -ETIMEDOUT)
+            break;
+        EXPECT(weft_now() >= deadline);
+    }
+    EXPECT(gate->open);
+}

@@ -1,0 +1,85 @@
+/* What the scenarios share. They use only the public API, and draw their sizes
+ * and choices from the seed. Their plain variables are checked for races, so each
+ * also tests that a wait orders memory. */
+#ifndef WEFT_MODEL_SCENARIO_H
+#define WEFT_MODEL_SCENARIO_H
+
+#include <pthread.h>
+#include <weft.h>
+
+#include "model.h"
+
+struct scenario {
+    const char *name;
+    void (*play)(void);
+};
+
+/* Each ends with an empty row. */
+extern const struct scenario work_scenarios[], wait_scenarios[], life_scenarios[];
+
+/* Something to wait for that happens once, built on any one of the primitives. */
+struct gate {
+    enum { GATE_COUNTER, GATE_EVENT, GATE_SEMAPHORE, GATE_COND, GATE_CHANNEL, GATE_KINDS } kind;
+    int waiters;
+    bool open;
+    weft_counter counter;
+    weft_event event;
+    weft_semaphore semaphore;
+    weft_mutex mutex;
+    weft_cond cond;
+    weft_channel *channel;
+};
+
+struct gate *gate_create(int waiters);
+void gate_open(struct gate *gate);
+/* Some of its waits have deadlines, and are repeated. */
+void gate_pass(struct gate *gate);
+void gate_free(struct gate *gate);
+
+#define MOST_JOBS 24
+
+/* Zeroed before each run. */
+extern struct world {
+    weft_scheduler *scheduler;
+    int workers;
+    bool mixed_priorities;
+    int count, total;
+    int runs[MOST_JOBS];
+    struct gate *gates[MOST_JOBS];
+    weft_counter done, counter;
+    weft_mutex mutex;
+    weft_semaphore semaphore;
+    weft_barrier barrier;
+    weft_channel *channel;
+} world;
+
+int between(int low, int high);
+
+/* Computes for no time, about as long as a worker searches, or until all others sleep. */
+void dawdle(void);
+/* One that may well pass during the wait. */
+int64_t near_deadline(void);
+
+weft_scheduler *create_with(weft_config config);
+/* Sets world.scheduler. */
+void create(int workers);
+/* Runs `root` on a scheduler of its own. */
+void run_root(int workers, weft_fn *root);
+
+/* Its argument is `index`. It has any priority, if world.mixed_priorities is set. */
+weft_job job_of(weft_fn *fn, int index);
+int index_of(const void *arg);
+/* Both count on world.done. */
+void kick(weft_fn *fn, int index);
+void submit(weft_fn *fn, int index, unsigned flags);
+
+pthread_t start_thread(weft_fn *fn, int index);
+
+/* Calls `fn` with each index below `count`, all at once, and waits. Each call is a
+ * job, a sticky or main-thread job, a plain thread, or a job of a second scheduler. */
+void run_parties(int count, weft_fn *fn);
+
+void count_run(void *index);
+void expect_each_ran_once(int count);
+
+#endif
