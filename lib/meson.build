@@ -51,6 +51,7 @@ weft_sources = context_sources + files(
   'src/ready.c',
   'src/scheduler.c',
   'src/scratch.c',
+  'src/search.c',
   'src/seat.c',
   'src/semaphore.c',
   'src/stack.c',

@@ -8,7 +8,7 @@
 
 /* Each stage has one of the next two structures in `edges`, by the style. */
 
-/* The buffer in front of a stage. Up to three items share the line of `filled`. */
+/* The buffer in front of a stage. Up to two items share the line of `filled`. */
 struct edge {
     OWN_LINE struct task_signal emptied;
     OWN_LINE struct task_signal filled;

@@ -11,9 +11,9 @@
 
 /* Counts events, from one poster at a time to one waiter at a time. It starts
  * zeroed and is private to the executor. Give each a cache line of its own: the
- * 24 bytes left over can carry the data that it announces. */
+ * 16 bytes left over can carry the data that it announces. */
 struct task_signal {
-    uint64_t storage[5];
+    uint64_t storage[6];
 };
 
 typedef void task_fn(void *arg);

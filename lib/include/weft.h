@@ -133,7 +133,7 @@ typedef struct weft_job {
 
 typedef struct weft_counter {
     uint64_t lock_;
-    int64_t value_;
+    uint64_t changes_, own_kicks_;
     void *waiters_;
     void *watcher_;
     int64_t watched_value_;

@@ -95,7 +95,7 @@ int weft_blocking(weft_fn *fn, void *arg)
         .arg = arg,
         .error_number = errno,
         .modes = wf_modes_get(),
-        .pending = {.value_ = 1},
+        .pending = {.changes_ = 1},
     };
     bool served = hand_over(w->scheduler, &call);
     if (served)

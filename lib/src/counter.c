@@ -19,15 +19,15 @@ static struct waiter *first_waiter(const weft_counter *c)
     return CONTAINER_OF(c->waiters_, struct waiter, by_value);
 }
 
-static NOINLINE void wake_any(struct worker *w, weft_counter *c, uint64_t stamp)
+static NOINLINE void wake_any(struct worker *w, weft_counter *c, uint64_t stamp, int64_t count)
 {
     struct wake_list woken = {0};
-    while (c->waiters_ && c->value_ <= ~first_waiter(c)->by_value.key) {
+    while (c->waiters_ && count <= ~first_waiter(c)->by_value.key) {
         struct waiter *waiter = first_waiter(c);
         c->waiters_ = wf_heap_remove(c->waiters_, &waiter->by_value);
         waiter_serve(waiter, &woken);
     }
-    struct weft_scheduler *seated = c->value_ <= c->watched_value_ ? c->watcher_ : NULL;
+    struct weft_scheduler *seated = count <= c->watched_value_ ? c->watcher_ : NULL;
     bool visiting = seated && (!w || w->scheduler != seated);
     if (visiting) {
         wf_visit_begin(seated);
@@ -50,10 +50,10 @@ static NOINLINE void wake_any(struct worker *w, weft_counter *c, uint64_t stamp)
     wake_all(w, &woken);
 }
 
-void wf_counter_wake(struct worker *w, weft_counter *c, uint64_t stamp)
+void wf_counter_wake(struct worker *w, weft_counter *c, uint64_t stamp, int64_t count)
 {
     if (c->waiters_ || !w || c->watcher_ != w->scheduler || attention_of(w->scheduler)) {
-        wake_any(w, c, stamp);
+        wake_any(w, c, stamp, count);
         return;
     }
     w->fiber->last_signalled = c;
@@ -69,18 +69,16 @@ void weft_counter_add(weft_counter *c, int64_t delta)
 
 /* ---- Waiting ---- */
 
-/* Whoever stored the value has yet to open the latch, and the caller may free it next. */
-static inline void let_last_change_finish(const weft_counter *c)
-{
-    if (unlikely(load_acquire(&c->lock_) == LATCH_CLOSED))
-        wf_latch_await_open(&c->lock_);
-}
-
 int64_t weft_counter_value(const weft_counter *c)
 {
-    int64_t value = load_acquire(&c->value_);
-    let_last_change_finish(c);
-    return value;
+    for (;;) {
+        uint64_t kicks = load_acquire(&c->own_kicks_);
+        uint64_t changes = load_acquire(&c->changes_);
+        if (load_relaxed(&c->own_kicks_) == kicks) {
+            counter_let_change_finish(c);
+            return (int64_t)(changes + kicks);
+        }
+    }
 }
 
 bool wf_counter_unseat(struct waiter *waiter, uint64_t stamp)
@@ -107,12 +105,14 @@ static int give_up(weft_counter *c, struct waiter *waiter)
 static ALWAYS_INLINE int park_on(struct worker *w, weft_counter *c, int64_t at_most,
                                  int64_t deadline, const char *call)
 {
+    if (w) /* overlaps a likely cache miss with the parking */
+        prefetch_for_write(w->watch.likely_next);
     struct waiter waiter;
     waiter_init(&waiter, w, call, c, deadline);
     waiter.by_value.key = ~at_most; /* the heap has the least key first */
 
     uint64_t stamp = latch_close(&c->lock_);
-    if (c->value_ <= at_most) {
+    if (counter_read(c) <= at_most) {
         latch_open_with(&c->lock_, stamp);
         return 0;
     }
@@ -122,23 +122,13 @@ static ALWAYS_INLINE int park_on(struct worker *w, weft_counter *c, int64_t at_m
         watch_add(w, &c->lock_, stamp);
         latch_open_with(&c->lock_, stamp);
         wf_suspend(w, c);
-        /* A job in a loop will wait here again, and wake the same job as last time.
-         * Both lines may be on another core: fetch them behind its work. */
-        prefetch_for_write(c);
+        /* A job in a loop will wake the same job as last time: fetch that line behind its work. */
         prefetch_for_write(waiter.fiber->last_signalled);
         return 0;
     }
     c->waiters_ = wf_heap_insert(c->waiters_, &waiter.by_value);
     latch_open_with(&c->lock_, stamp);
     return wf_park(w, &waiter) ? 0 : give_up(c, &waiter);
-}
-
-static inline bool has_reached(const weft_counter *c, int64_t at_most)
-{
-    if (load_acquire(&c->value_) > at_most)
-        return false;
-    let_last_change_finish(c);
-    return true;
 }
 
 NOINLINE void wf_counter_park(struct worker *w, weft_counter *c, int64_t at_most, const char *call)
@@ -148,7 +138,7 @@ NOINLINE void wf_counter_park(struct worker *w, weft_counter *c, int64_t at_most
 
 void weft_wait(weft_counter *c, int64_t at_most)
 {
-    if (has_reached(c, at_most))
+    if (counter_has_reached(c, at_most))
         return;
     struct worker *w = current_worker();
     if (w && at_most <= 0 &&
@@ -160,7 +150,7 @@ void weft_wait(weft_counter *c, int64_t at_most)
 
 static int wait_until(weft_counter *c, int64_t at_most, int64_t deadline, const char *call)
 {
-    if (has_reached(c, at_most))
+    if (counter_has_reached(c, at_most))
         return 0;
     if (deadline_has_passed(deadline))
         return -ETIMEDOUT;
@@ -178,7 +168,7 @@ enum { EVENT_IS_SET = -1 };
 
 void weft_event_wait(weft_event *e)
 {
-    if (!has_reached(&e->state_, EVENT_IS_SET))
+    if (!counter_has_reached(&e->state_, EVENT_IS_SET))
         wf_counter_park(current_worker(), &e->state_, EVENT_IS_SET, "weft_event_wait");
 }
 
@@ -191,14 +181,14 @@ void weft_event_set(weft_event *e)
 {
     weft_counter *c = &e->state_;
     uint64_t stamp = latch_close(&c->lock_);
-    store_release(&c->value_, EVENT_IS_SET);
-    counter_open(current_worker(), c, stamp);
+    store_release(&c->changes_, (uint64_t)EVENT_IS_SET);
+    counter_open(current_worker(), c, stamp, EVENT_IS_SET);
 }
 
 void weft_event_reset(weft_event *e)
 {
     weft_counter *c = &e->state_;
     uint64_t stamp = latch_close(&c->lock_);
-    store_release(&c->value_, 0);
+    store_release(&c->changes_, 0);
     latch_open_with(&c->lock_, stamp);
 }

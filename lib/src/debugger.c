@@ -38,7 +38,8 @@ static const struct offset {
     OFFSET(waiter, object),
     OFFSET(waiter, by_value.key),
     OFFSET(waiter, timer.key),
-    OFFSET(weft_counter, value_),
+    OFFSET(weft_counter, changes_),
+    OFFSET(weft_counter, own_kicks_),
     OFFSET(weft_mutex, owner_),
     {"fiber.end", sizeof(struct fiber)},
 /* The registers that a suspended fiber keeps, by gdb's names. */

@@ -20,9 +20,9 @@
 #include <string.h>
 
 #include "backtrace.h"
+#include "counter.h"
 #include "fiber.h"
 #include "observe.h"
-#include "park.h"
 #include "process.h"
 #include "symbols.h"
 #include "text.h"
@@ -45,7 +45,7 @@ static void annotate_workers(struct weft_scheduler *s, bool on)
     if (wf_tools_follow_switches())
         return;
     for (int i = 0; i < s->worker_count; i++)
-        store_relaxed(&s->workers[i].annotated, on);
+        store_release(&s->workers[i].annotated, on);
     if (!on || wf_fence_heavy())
         return;
     fence_full();
@@ -93,7 +93,7 @@ static void copy_wait(struct job_copy *copy, const struct waiter *waiter)
     if (starts_with(waiter->call, "weft_wait") || starts_with(waiter->call, "weft_for")) {
         const weft_counter *c = waiter->object;
         copy->subject = SUBJECT_COUNTER;
-        copy->count = load_relaxed(&c->value_);
+        copy->count = counter_read(c);
         copy->at_most = ~waiter->by_value.key;
     } else if (starts_with(waiter->call, "weft_mutex_lock")) {
         const weft_mutex *m = waiter->object;

@@ -21,7 +21,8 @@ static ALWAYS_INLINE struct worker *fiber_switch(struct worker *w, struct fiber 
     to->worker = w;
     w->left = from;
     w->fiber = to;
-    if (unlikely(w->annotated))
+    fence_light(); /* against weft_dump, which sets `annotated` to hold fibers still */
+    if (unlikely(load_acquire(&w->annotated)))
         wf_tools_switch(from, to);
     else
         wf_context_switch(&from->context, &to->context);

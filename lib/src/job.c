@@ -8,6 +8,8 @@
 #include "observe.h"
 #include "scratch.h"
 
+enum { JOIN_POLLS = 4 };
+
 void wf_outside_job(const char *call)
 {
     wf_fatal("%s: called outside a job. A plain thread starts jobs with weft_submit or weft_run",
@@ -141,6 +143,20 @@ static NOINLINE void return_to_place(struct worker *w)
     wf_suspend(w, NULL);
 }
 
+/* Thieves began their shares a little after this job began its own. */
+static NOINLINE bool ends_soon(const struct worker *w, enum level level, const weft_counter *c,
+                               int64_t at_most)
+{
+    if (w->alone || ring_may_hold_tasks(&w->ends[level][RING_JOBS]))
+        return false;
+    for (int polls = 0; polls < JOIN_POLLS; polls++) {
+        cpu_relax();
+        if (counter_has_reached(c, at_most))
+            return true;
+    }
+    return false;
+}
+
 static ALWAYS_INLINE void join(struct worker *w, enum level level, const struct task *task,
                                weft_counter *c, int64_t at_most, const char *call)
 {
@@ -156,7 +172,7 @@ static ALWAYS_INLINE void join(struct worker *w, enum level level, const struct 
     wf_modes_set(&modes);
     *w->errno_location = saved_errno;
 
-    if (!reached)
+    if (!reached && !ends_soon(w, level, c, at_most))
         wf_counter_park(w, c, at_most, call);
     if (unlikely(!may_run_on(waiter, fiber->worker)))
         return_to_place(fiber->worker);

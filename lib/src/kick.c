@@ -87,7 +87,7 @@ void weft_kick(const weft_job *job, weft_counter *done)
 {
     struct worker *w = worker_of_job("weft_kick");
     if (done)
-        counter_raise(done, 1);
+        counter_raise_for_kick(w->fiber, done, 1);
     queue_job(w, job, done, "weft_kick");
 }
 
@@ -97,7 +97,7 @@ void weft_kick_batch(const weft_job *jobs, size_t count, weft_counter *done)
     if (count > 0 && (!jobs || count > PTRDIFF_MAX / sizeof *jobs))
         wf_fatal("weft_kick_batch: there is no array of %zu jobs at %p", count, (const void *)jobs);
     if (done)
-        counter_raise(done, (int64_t)count);
+        counter_raise_for_kick(w->fiber, done, (int64_t)count);
     for (size_t i = 0; i < count; i++)
         queue_job(w, &jobs[i], done, "weft_kick_batch");
 }
@@ -134,7 +134,7 @@ void weft_for(size_t count, size_t batch, weft_priority priority, weft_range_fn 
     /* Other workers write this line, and must not take the frames beside it along. */
     struct {
         weft_counter counter;
-    } __attribute__((aligned(CACHE_LINE))) done = {{.value_ = (int64_t)batches}};
+    } __attribute__((aligned(CACHE_LINE))) done = {{.changes_ = batches}};
     struct task whole = {
         .kind = TASK_RANGE,
         .level = (uint8_t)level_for(w->scheduler, priority),

@@ -55,7 +55,7 @@ void weft_yield(void)
     enum level level = w->fiber->job->level;
     const struct task *next = choose(w, level);
     if (!next && !load_relaxed(&w->dismissed)) {
-        next = wf_steal_for_yield(w, level);
+        next = wf_steal(w, level, false);
         if (!next) {
             w->turns_to_tick--;
             return;

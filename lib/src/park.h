@@ -62,7 +62,8 @@ static inline void waiter_init(struct waiter *waiter, struct worker *w, const ch
 
 static inline bool deadline_has_passed(int64_t deadline)
 {
-    return unlikely(deadline != WEFT_FOREVER) && (deadline <= 0 || deadline <= wf_now());
+    return unlikely(deadline != WEFT_FOREVER) &&
+           (deadline <= 0 || (deadline <= wf_now_at_most() && deadline <= wf_now()));
 }
 
 /* Returns false if the deadline woke the waiter. */

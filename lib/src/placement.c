@@ -92,6 +92,27 @@ void wf_placement_find_near(struct worker *w)
     }
 }
 
+/* The kernel may queue a new thread behind its busy creator, and take several
+ * ticks to move it to an idle CPU. Barring the creator's CPU for a moment moves it now. */
+static void move_away(pthread_t thread)
+{
+    struct cpu_mask all;
+    int here = sched_getcpu();
+    if (here < 0 || !read_own_mask(&all))
+        return;
+    struct cpu_mask others = all;
+    CPU_CLR_S((size_t)here, sizeof others, others.sets);
+    if (pthread_setaffinity_np(thread, sizeof others, others.sets) == 0)
+        (void)pthread_setaffinity_np(thread, sizeof all, all.sets);
+}
+
+int wf_placement_start(struct weft_scheduler *s, pthread_t thread, int worker)
+{
+    if (!s->placement)
+        move_away(thread);
+    return wf_placement_bind(s, thread, worker);
+}
+
 int wf_placement_bind(struct weft_scheduler *s, pthread_t thread, int worker)
 {
     return s->placement ? wf_topology_bind(s->placement->topology, thread, worker) : 0;

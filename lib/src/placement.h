@@ -10,6 +10,9 @@ void wf_placement_free(struct weft_scheduler *s);
 
 void wf_placement_find_near(struct worker *w);
 
+/* Sends a worker's new thread to its CPU, or at least off the caller's. */
+int wf_placement_start(struct weft_scheduler *s, pthread_t thread, int worker);
+
 /* These do nothing unless workers are pinned. */
 int wf_placement_bind(struct weft_scheduler *s, pthread_t thread, int worker);
 void wf_placement_bind_caller(struct weft_scheduler *s);

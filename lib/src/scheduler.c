@@ -55,7 +55,7 @@ static int init_worker(struct weft_scheduler *s, int index)
     w->modes = wf_modes_get();
     w->alone = s->worker_count == 1;
     w->annotated = wf_tools_follow_switches();
-    w->random = (uint32_t)index * 2654435761U;
+    w->habits.random = (uint32_t)index * 2654435761U;
     w->fairness.suspect = index;
     w->timers.earliest = WEFT_FOREVER;
     for (int level = 0; level < LEVELS; level++)
@@ -91,7 +91,7 @@ static int start_workers(struct weft_scheduler *s)
         error = -pthread_create(&w->thread, NULL, worker_thread, w);
         s->threads_started += !error;
         if (!error)
-            error = wf_placement_bind(s, w->thread, i);
+            error = wf_placement_start(s, w->thread, i);
     }
     return error;
 }

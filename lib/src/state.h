@@ -59,7 +59,8 @@ struct fiber {
 struct watch {
     uint64_t latch; /* guards `head` and the entries from there to `tail` */
     uint32_t head;
-    uint32_t tail; /* released by the owner, who appends without the latch */
+    uint32_t tail;           /* released by the owner, who appends without the latch */
+    const void *likely_next; /* the owner's guess at the word that fires next */
     struct watched {
         const uint64_t *word;
         uint64_t unchanged;
@@ -92,9 +93,9 @@ struct worker {
     int *errno_location;
     struct wf_modes modes; /* that a job starts with */
     int16_t index;
-    bool alone;          /* the scheduler has no other worker */
-    bool annotated;      /* a sanitizer wants to hear of each switch, or dump.c sets it */
-    bool is_main;        /* this thread is inside weft_run or weft_destroy */
+    bool alone;     /* the scheduler has no other worker */
+    bool annotated; /* a sanitizer wants to hear of each switch, or dump.c sets it */
+    bool is_main;   /* this thread is inside weft_run or weft_destroy */
     int turns_to_tick;
     struct ring_end ends[LEVELS][RING_KINDS];
     const struct task *handed; /* for the spare fiber that it switches to */
@@ -109,9 +110,14 @@ struct worker {
         uint64_t suspect_progress;
         bool had_buried_job[LEVELS]; /* at the last audit */
     } fairness;
-    unsigned patience; /* for this and the next, see steal.c */
-    int64_t spin_ns;
-    uint32_t random;
+    struct habits {
+        int64_t spin_ns;
+        unsigned patience, restraint; /* in polls; see search.c */
+        int64_t stole_at;             /* 0 unless the last steal is being timed */
+        struct worker *victim;
+        uint64_t victim_jobs; /* its tally, when last read */
+        uint32_t random;
+    } habits;
     int near_count;
     int16_t near[NEAR_WORKERS]; /* nearest first */
     struct fiber native;        /* the thread's own stack */

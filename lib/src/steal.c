@@ -2,24 +2,12 @@
 
 #include "choose.h"
 
-/* The longest spin: about twice what it costs to sleep and be woken. */
-#ifndef SPIN_NS
-#define SPIN_NS 50000
-#endif
-/* After this much spinning, other threads that want this CPU get it. */
-#define COURTESY_NS 10000
-/* A look at a worker's woken fibers takes cache lines from it, and moving one
- * brings its stack along. So a thief lets some polls pass first: one more after
- * each look in vain, up to this many, and none after a look that paid. */
-#ifndef MOST_PATIENCE
-#define MOST_PATIENCE 8
-#endif
+enum { FAR_TRIES = 4 };
 
-enum { FAR_TRIES = 4, POLLS_PER_CLOCK_READING = 4 };
-
-static const struct task *count_steal(struct worker *w, const struct worker *victim)
+static const struct task *count_steal(struct worker *w, struct worker *victim)
 {
     tally_add(&w->tally.steals, 1);
+    w->habits.victim = victim;
     for (int i = 0; i < w->near_count; i++)
         if (w->near[i] == victim->index)
             tally_add(&w->tally.near_steals, 1);
@@ -57,8 +45,8 @@ const struct task *wf_steal_from(struct worker *w, struct worker *victim, enum l
 
 static uint32_t next_random(struct worker *w)
 {
-    w->random = w->random * 1664525 + 1013904223;
-    return w->random >> 8;
+    w->habits.random = w->habits.random * 1664525 + 1013904223;
+    return w->habits.random >> 8;
 }
 
 static int victims_per_sweep(const struct worker *w)
@@ -140,9 +128,7 @@ const struct task *wf_steal_by_hint(struct worker *w, enum level level)
     return task;
 }
 
-/* ---- Searching ---- */
-
-static const struct task *sweep(struct worker *w, enum level lowest, bool fibers_too)
+const struct task *wf_steal(struct worker *w, enum level lowest, bool fibers_too)
 {
     struct weft_scheduler *s = w->scheduler;
     bool all_levels = attention_of(s) & ATTEND_PRIORITIES;
@@ -158,53 +144,4 @@ static const struct task *sweep(struct worker *w, enum level lowest, bool fibers
             task = wf_steal_by_hint(w, LEVEL_LOW);
     }
     return task;
-}
-
-const struct task *wf_steal_for_yield(struct worker *w, enum level lowest)
-{
-    return sweep(w, lowest, false);
-}
-
-/* A spin that a long sleep follows was wasted, and the next is halved. */
-void wf_search_learn(struct worker *w, int64_t slept_ns)
-{
-    w->spin_ns = slept_ns < 2 * (int64_t)SPIN_NS ? SPIN_NS : (w->spin_ns + SPIN_NS / 50) / 2;
-}
-
-const struct task *wf_search(struct worker *w)
-{
-    int64_t began = 0;
-    int64_t idle_for = 0;
-    unsigned next_fiber_sweep = w->patience;
-    int64_t next_courtesy = COURTESY_NS;
-    for (unsigned polls = 1; !load_relaxed(&w->dismissed); polls++) {
-        const struct task *task = choose(w, LEVEL_LOW);
-        if (!task && wf_idle_begin_search(w)) {
-            bool fibers_too = polls > next_fiber_sweep;
-            task = sweep(w, LEVEL_LOW, fibers_too);
-            if (fibers_too) {
-                w->patience = task ? 0 : w->patience + (w->patience < MOST_PATIENCE);
-                next_fiber_sweep = polls + polls / 2;
-            }
-        }
-        if (task) {
-            if (began)
-                w->spin_ns = SPIN_NS;
-            wf_idle_end_search(w);
-            return task;
-        }
-        cpu_relax();
-        if (polls % POLLS_PER_CLOCK_READING != 0)
-            continue;
-        int64_t now = wf_now();
-        began = began ? began : now;
-        if (idle_for > w->spin_ns)
-            break;
-        idle_for = now - began;
-        if (idle_for >= next_courtesy) {
-            wf_thread_yield();
-            next_courtesy = idle_for + COURTESY_NS;
-        }
-    }
-    return NULL;
 }

@@ -4,14 +4,9 @@
 
 #include "state.h"
 
-/* Polls its own sources and other workers'. NULL: it is time to sleep, or to stop serving. */
-const struct task *wf_search(struct worker *w);
-
-/* Sets how long the next searches last, from how long the worker slept after one. */
-void wf_search_learn(struct worker *w, int64_t slept_ns);
-
-/* One try at other workers' tasks of level `lowest` or above. */
-const struct task *wf_steal_for_yield(struct worker *w, enum level lowest);
+/* One try at the near workers and a few others, for a task of level `lowest` or
+ * above. Suspended jobs of normal priority are taken only with `fibers_too`. */
+const struct task *wf_steal(struct worker *w, enum level lowest, bool fibers_too);
 
 /* Any task of `level` that `victim` holds. */
 const struct task *wf_steal_from(struct worker *w, struct worker *victim, enum level level);

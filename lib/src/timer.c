@@ -49,10 +49,10 @@ static void remove_timer(struct timers *timers, struct waiter *waiter)
 bool wf_timer_start(struct worker *w, struct waiter *waiter)
 {
     latch_close(&w->timers.latch);
+    fence_after_update(); /* pairs with the one in wf_timers_fire */
     waiter->timer_runs = true;
     set_heap(&w->timers, wf_heap_insert(w->timers.heap, &waiter->timer));
     latch_open(&w->timers.latch);
-    fence_full(); /* pairs with the one in wf_timers_fire */
     return lower_bound_to(w, waiter->timer.key);
 }
 
@@ -80,19 +80,18 @@ void wf_timers_fire(struct worker *w)
 {
     struct weft_scheduler *s = w->scheduler;
     int64_t bound = load_relaxed(&s->next_deadline);
-    if (bound == WEFT_FOREVER || bound > wf_now_at_most())
-        return;
-    int64_t now = wf_now();
-    if (bound > now || !compare_and_swap(&s->next_deadline, bound, WEFT_FOREVER))
+    if (!deadline_has_passed(bound) || !compare_and_swap(&s->next_deadline, bound, WEFT_FOREVER))
         return;
     fence_after_update();
+    int64_t now = wf_now();
     tally_shared_write(w);
 
     struct wake_list due = {0};
     int64_t earliest = WEFT_FOREVER;
     for (int i = 0; i < s->worker_count; i++) {
         struct timers *timers = &s->workers[i].timers;
-        if (load_relaxed(&timers->earliest) <= now)
+        /* A worker that is adding a timer may have seen the old bound. */
+        if (load_acquire(&timers->latch) == LATCH_CLOSED || load_relaxed(&timers->earliest) <= now)
             collect_due(timers, now, &due);
         int64_t next = load_relaxed(&timers->earliest);
         earliest = next < earliest ? next : earliest;

@@ -71,6 +71,7 @@ static inline struct fiber *watch_take(struct worker *w)
     for (uint32_t at = load_relaxed(&watch->head); at != watch->tail && !fiber; at++)
         if (watched_has_fired(watch_entry(watch, at)))
             fiber = watch_remove(watch, at);
+    watch->likely_next = watch_entry(watch, load_relaxed(&watch->head))->word;
     latch_open(&watch->latch);
     return fiber;
 }

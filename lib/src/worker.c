@@ -4,8 +4,8 @@
 #include "fiber.h"
 #include "job.h"
 #include "overflow.h"
+#include "search.h"
 #include "stack.h"
-#include "steal.h"
 
 /* `used`: on x86-64 only assembly reads it. */
 __attribute__((used)) _Thread_local struct worker *wf_worker;
