@@ -35,7 +35,9 @@ void fail(exit_status status, const char *format, ...)
     va_start(values, format);
     print_message(format, values);
     va_end(values);
-    exit((int)status);
+    /* Not exit: what is still allocated is no leak, and a forked child has no handlers to run. */
+    fflush(NULL);
+    _Exit((int)status);
 }
 
 void complain(const char *format, ...)
