@@ -136,6 +136,21 @@ def test_a_comparison_overlays_runs_in_the_executors_colours():
     assert key_of(figure(made_up.comparison(), "change-2").axes[0]) == {"fibers": "1.5×"}
 
 
+def test_a_comparison_of_unlike_machines_leads_with_what_they_share():
+    summary = made_up.comparison()
+    summary["comparison"]["runs"][1]["curves"].append(made_up.curve("pipeline", "fibers", 64))
+    assert len(key_of(figure(summary, "efficiency").axes[0])) == 4
+    assert list(key_of(figure(summary, "efficiency-workers-64-on-64").axes[0])) == ["fibers [2]"]
+
+
+def test_ratios_of_two_negligible_costs_are_left_out():
+    summary = made_up.summary() | {
+        "ratios": [made_up.ratio("tree", "tbb", grain) for grain in (1000, 10_000, None)]}
+    panel, = figure(summary, "peers").axes
+    assert list(lines_of(panel, "tbb")[0].get_xdata()) == [1000]
+    assert key_of(panel) == {"tbb": "0.462×"}
+
+
 @pytest.mark.parametrize("unit, value, text", [
     (words.duration, 0, "0 ns"), (words.duration, -0.0, "0 ns"), (words.duration, 5.94, "5.94 ns"),
     (words.duration, 999.4, "999 ns"), (words.duration, 999.6, "1 µs"),

@@ -55,6 +55,10 @@ ABOUT = {
     "coroutines": "stackless C++20 coroutines on libweft",
     "pool-elastic": "a pool that adds threads when tasks block",
     "thread-per-task": "a new thread for each task",
+    "tbb": "oneTBB",
+    "openmp": "OpenMP",
+    "boost-fiber": "Boost.Fiber",
+    "go": "goroutines",
 }
 
 SPARE_COLOURS = ("#117733", "#aa4499", "#777777", "#6699cc", "#661100")

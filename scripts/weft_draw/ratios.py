@@ -9,11 +9,20 @@ from . import words
 from .looks import INK, LOSS
 from .sheet import GRAIN_LABEL, Entry, Plot, key, log_axis, note, series, sheet
 from .summary import Record, by_graph, by_state, by_team, column, first, group, section
+from .sweep import SMALL_SHARE
+
+LEFT_OUT = f"Points where both costs are under {words.percent(SMALL_SHARE)} of g are left out."
+
+
+def telling(ratio: Record) -> bool:
+    """Whether it is a ratio at one grain, and of more than two costs that are lost in noise."""
+    costs = [ratio.get(name) or 0 for name in ("value_ns", "against_ns", "base_ns")]
+    return ratio.get("grain_ns") is not None and max(costs) > SMALL_SHARE * ratio["grain_ns"]
 
 
 def ratio_panel(panel: Axes, ratios: list[Record], who: str, label: str, overall: str) -> None:
     """A line for each value of the member `who`. The ratio without a grain goes into the key."""
-    points = [ratio for ratio in ratios if ratio.get("grain_ns") is not None]
+    points = list(filter(telling, ratios))
     log_axis(panel, "x", GRAIN_LABEL, column(points, "grain_ns"))
     _, top = log_axis(panel, "y", label, column(points, "ratio") + [0.5, 2], words.times)
     panel.axhspan(1, top, color=LOSS, zorder=0)
@@ -21,8 +30,7 @@ def ratio_panel(panel: Axes, ratios: list[Record], who: str, label: str, overall
 
     entries = []
     for name, own in group(ratios, lambda ratio: str(ratio[who])).items():
-        along = sorted((ratio for ratio in own if ratio.get("grain_ns") is not None),
-                       key=lambda ratio: float(ratio["grain_ns"]))
+        along = sorted(filter(telling, own), key=lambda ratio: float(ratio["grain_ns"]))
         line = series(panel, name, along, "grain_ns", "ratio", "ratio_ci")
         series(panel, name, [ratio for ratio in along if ratio.get("counts") is False],
                "grain_ns", "ratio", linestyle="none", markerfacecolor="white")
@@ -71,13 +79,13 @@ def plots(summary: Record) -> list[Plot]:
             found.append(Plot(
                 f"peers-state-{state}" if state else "peers", "peers", title,
                 "The cost per segment of fibers over that of each peer, from samples that were "
-                "taken side by side. Below 1, fibers cost less.",
+                f"taken side by side. Below 1, fibers cost less. {LEFT_OUT}",
                 partial(peers_figure, title, words.setting(summary, peers[0]), peers), state > 0))
 
     comparison = summary.get("comparison") or {}
     for run, ratios in group(section(comparison, "ratios"), lambda r: int(r["run"])).items():
         title = f"{comparison['runs'][run]['label']} against {comparison['runs'][0]['label']}"
         found.append(Plot(f"change-{run + 1}", "comparison", title,
-                          "Only equal graphs on equal worker counts are compared.",
+                          f"Only equal graphs on equal worker counts are compared. {LEFT_OUT}",
                           partial(change_figure, title, ratios)))
     return found

@@ -12,8 +12,8 @@ from .sheet import Entry, Plot, key, log_axis, note, series, sheet, signed_durat
 from .summary import Record, by_graph, column, first, group, points_of, section
 from .sweep import synthetic
 
-# Where threads and fibers both gain from a second core, and the difference still shows.
-SCALING_GRAIN_NS = 10_000
+# Fine enough for the executors to differ, and in every default sweep.
+SCALING_GRAIN_NS = 1000
 
 
 def at_grain(curve: Record, grain: float) -> Record:

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from . import words
 from .looks import ABOUT, CEILING, DESIGNS, FITTED, GUIDE, MAIN, PUBLISHED, look
 from .sheet import (GRAIN_LABEL, MEASURED, Entry, Plot, key, label_ticks, log_axis, note, series,
-                    sheet, signed_duration_axis)
+                    sheet, shorten, signed_duration_axis)
 from .summary import Record, by_graph, by_state, by_team, column, group, points_of, section
 
 # The costs per dependency that the "Why fibers" article gives.
@@ -59,7 +59,10 @@ def families(curves: list[Record]) -> list[tuple[str, str, list[Record]]]:
 def views(summary: Record, state: int, curves: list[Record],
           runs: tuple[str, ...] = ()) -> list[View]:
     found = []
-    for rank, team in enumerate(by_team(synthetic(curves))):
+    # A comparison leads with a worker count that the runs have in common.
+    teams = sorted(by_team(synthetic(curves)),
+                   key=lambda team: -len({curve.get("run") for curve in team}))
+    for rank, team in enumerate(teams):
         first = team[0]
         usual = [curve for curve in team if not curve.get("variant")] or team
         parts = families(usual) if runs or (state, rank) == (0, 0) else [("", "", usual)]
@@ -90,10 +93,16 @@ def run_style(run: int) -> Record:
     return {"linestyle": RUN_DASHES[run % len(RUN_DASHES)], **hollow}
 
 
+def run_note(label: str, run: int, curve: Record) -> Line2D:
+    latency = curve.get("latency_ns") if curve["cores"] > 1 else None
+    state = f", {words.duration(latency)} between cores" if latency else ""
+    return note(f"[{run + 1}] {shorten(label, 20)}{state}", marker="o", **run_style(run))
+
+
 def measured_notes(view: View) -> list[Line2D]:
     if view.runs:
-        return [note(f"[{index + 1}] {label[:24]}", marker="o", **run_style(index))
-                for index, label in enumerate(view.runs)]
+        return [run_note(view.runs[run], run, curves[0])
+                for run, curves in group(view.curves, lambda curve: int(curve["run"])).items()]
     return [MEASURED]
 
 
@@ -113,6 +122,9 @@ def measured(panel: Axes, curve: Record, y: str, ci: str, value: str) -> Entry:
 
 
 def ranked(curves: list[Record], member: str) -> list[Record]:
+    """Best first; in a comparison, an executor's runs stay together."""
+    if any("run" in curve for curve in curves):
+        return sorted(curves, key=lambda curve: str(curve["executor"]))
     return sorted(curves, key=lambda curve: (curve.get(member) is None, curve.get(member)))
 
 
@@ -216,7 +228,9 @@ def plots(summary: Record) -> list[Plot]:
         place = "peers" if suffix == "-peers" and not view.runs else "sweep"
         folded = place == "sweep" and index > 0
 
-        title = f"Efficiency over task size{topic}" if index else "How small can a task be?"
+        title = f"Efficiency over task size{topic}"
+        if index == 0 and not view.runs:
+            title = "How small can a task be?" + (f" ({view.topic})" if view.topic else "")
         found.append(Plot(
             f"efficiency{suffix}", place if index else "answer", title,
             "The share of the cores' time that goes into useful work, over the work between two "
