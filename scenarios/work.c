@@ -41,7 +41,10 @@ void *work_create_graph(size_t size, const struct graph_params *params, struct f
 
     size_t lines = (shape->working_set + CACHE_LINE - 1) / CACHE_LINE;
     work->memory_stride = lines * CACHE_LINE / sizeof *work->memory;
-    work->memory = graph_alloc(work->tasks, params->predict ? 0 : lines * CACHE_LINE, failure);
+    /* A prediction touches no memory, but must refuse what a run would. */
+    bool fits = lines * CACHE_LINE <= GRAPH_MAX_BYTES / work->tasks;
+    work->memory =
+        graph_alloc(work->tasks, params->predict && fits ? 0 : lines * CACHE_LINE, failure);
     if (!work->memory) {
         free(work);
         return NULL;

@@ -71,3 +71,6 @@ bench_programs += executable(
 )
 bench_sources += files('catalog.c')
 bench_deps += executors_dep
+bench_tests += {
+  'executors': files('tests/graphs_test.c', 'tests/promises_test.c', 'tests/runners_test.c'),
+}

@@ -80,4 +80,6 @@ if go.found()
   )
 endif
 
+subdir('example')
+
 summary('peers', built_peers, list_sep: ', ')
