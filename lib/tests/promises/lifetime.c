@@ -1,0 +1,360 @@
+/* Promises 3 (free after wait), 6 (a wait runs nothing unrelated) and 12 (shutdown and fork). */
+#include "case.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* An object that its waiter reuses at once. A late write by the library shows
+ * in the pattern; a late read shows as a crash on it, or under the sanitizers. */
+typedef struct parcel {
+    union {
+        weft_counter counter;
+        weft_event event;
+        weft_semaphore semaphore;
+        struct {
+            weft_mutex mutex;
+            weft_cond cond;
+            int users;
+        };
+        weft_channel *channel;
+    };
+} parcel;
+
+typedef struct handover {
+    weft_fn *signal;
+    parcel *parcel;
+    atomic_int returned;
+} handover;
+
+static void signal_and_report(void *arg)
+{
+    handover *h = arg;
+    h->signal(h->parcel);
+    h->returned = 1;
+}
+
+static void check_reusable(void (*prepare)(parcel *), weft_fn *signal, void (*await)(parcel *))
+{
+    parcel pattern;
+    memset(&pattern, 0xa5, sizeof pattern);
+    for (int round = 0; round < scaled(1000); round++) {
+        handover h = {.signal = signal, .parcel = allocate(1, sizeof(parcel))};
+        weft_counter done = {0};
+        if (prepare)
+            prepare(h.parcel);
+        spawn(signal_and_report, &h, &done);
+        await(h.parcel);
+        if (instrumented())
+            free(h.parcel);
+        else
+            memcpy(h.parcel, &pattern, sizeof pattern);
+        weft_wait(&done, 0);
+        CHECK_EQ(h.returned, 1);
+        if (!instrumented()) {
+            CHECK_OK(memcmp((char *)h.parcel, (char *)&pattern, sizeof pattern));
+            free(h.parcel);
+        }
+    }
+}
+
+static void lower_counter(void *counter)
+{
+    weft_counter_add(counter, -1);
+}
+
+static void await_counter(parcel *p)
+{
+    weft_wait(&p->counter, -1);
+}
+
+static void poll_counter(parcel *p)
+{
+    while (weft_wait_until(&p->counter, -1, 0) != 0)
+        if (weft_current())
+            weft_yield();
+        else
+            usleep(1);
+}
+
+static void kick_onto_counter(parcel *p)
+{
+    weft_job jobs[] = {{.fn = do_nothing}, {.fn = do_nothing}, {.fn = do_nothing}};
+    spawn_job(jobs[0], &p->counter);
+    if (weft_current())
+        weft_kick_batch(jobs, 3, &p->counter);
+}
+
+static void join_counter(parcel *p)
+{
+    weft_wait(&p->counter, 0);
+}
+
+ANY_CASE(promise3, a_counter_can_go_after_its_wait)
+{
+    check_reusable(NULL, lower_counter, await_counter);
+    check_reusable(NULL, lower_counter, poll_counter);
+    check_reusable(kick_onto_counter, do_nothing, join_counter);
+}
+
+static void await_parcel_event(parcel *p)
+{
+    weft_event_wait(&p->event);
+}
+
+static void release_token(void *semaphore)
+{
+    weft_semaphore_release(semaphore, 1);
+}
+
+static void acquire_token(parcel *p)
+{
+    weft_semaphore_acquire(&p->semaphore);
+}
+
+ANY_CASE(promise3, an_event_or_semaphore_can_go_after_its_wait)
+{
+    check_reusable(NULL, set_event, await_parcel_event);
+    check_reusable(NULL, release_token, acquire_token);
+}
+
+static void leave_under_mutex(void *arg)
+{
+    parcel *p = arg;
+    weft_mutex_lock(&p->mutex);
+    p->users = 1;
+    weft_cond_signal(&p->cond);
+    weft_mutex_unlock(&p->mutex);
+}
+
+static void await_under_mutex(parcel *p)
+{
+    weft_mutex_lock(&p->mutex);
+    while (p->users == 0)
+        weft_cond_wait(&p->cond, &p->mutex);
+    weft_mutex_unlock(&p->mutex);
+}
+
+ANY_CASE(promise3, a_mutex_and_cond_can_go_after_the_unlock)
+{
+    check_reusable(NULL, leave_under_mutex, await_under_mutex);
+}
+
+static void open_channel(parcel *p)
+{
+    CHECK_OK(weft_channel_create(&p->channel, 1, 1));
+}
+
+static void send_item(void *p)
+{
+    CHECK_OK(weft_channel_send(((parcel *)p)->channel, "x"));
+}
+
+static void close_channel(void *p)
+{
+    weft_channel_close(((parcel *)p)->channel);
+}
+
+static void receive_and_destroy(parcel *p)
+{
+    char item;
+    int status = weft_channel_receive(p->channel, &item);
+    CHECK(status == 0 || status == -EPIPE);
+    weft_channel_destroy(p->channel);
+}
+
+ANY_CASE(promise3, a_channel_can_go_after_its_last_receive)
+{
+    check_reusable(open_channel, send_item, receive_and_destroy);
+    check_reusable(open_channel, close_channel, receive_and_destroy);
+}
+
+typedef struct locked_loop {
+    weft_mutex mutex;
+    atomic_int ranges;
+    int turns;
+} locked_loop;
+
+static void yield_in_range(size_t begin, size_t end, void *arg)
+{
+    ((locked_loop *)arg)->ranges += (int)(end - begin);
+    weft_yield();
+}
+
+static void loop_under_mutex(void *arg)
+{
+    locked_loop *l = arg;
+    weft_mutex_lock(&l->mutex);
+    weft_for(16, 1, WEFT_PRIORITY_NORMAL, yield_in_range, l);
+    run_many(4, do_nothing, NULL);
+    l->turns++;
+    weft_mutex_unlock(&l->mutex);
+}
+
+ANY_CASE(promise6, a_mutex_can_be_held_across_a_loop_and_a_join)
+{
+    locked_loop l = {0};
+    run_many(50, loop_under_mutex, &l);
+    CHECK_EQ(l.turns, 50);
+    CHECK_EQ(l.ranges, 50 * 16);
+}
+
+JOB_CASE(promise6, a_join_returns_though_jobs_queued_around_its_own_wait_for_it)
+{
+    for (int round = 0; round < scaled(200); round++) {
+        weft_event joined = {0};
+        weft_counter unrelated = {0};
+        weft_counter own = {0};
+        atomic_int runs = 0;
+        for (int i = 0; i < 6; i++)
+            if (round >> i & 1)
+                spawn(await_event, &joined, &unrelated);
+            else
+                spawn(increment, &runs, &own);
+        weft_wait(&own, 0);
+        weft_event_set(&joined);
+        weft_wait(&unrelated, 0);
+        CHECK_EQ(runs, 6 - __builtin_popcount(round & 63));
+    }
+}
+
+JOB_CASE(promise6, a_timed_or_partial_wait_runs_not_even_its_own_jobs)
+{
+    weft_event returned = {0};
+    weft_counter done = {0};
+    spawn(await_event, &returned, &done);
+    spawn(do_nothing, NULL, &done);
+    spawn(await_event, &returned, &done);
+    weft_wait(&done, 2);
+    spawn(await_event, &returned, &done);
+    CHECK_EQ(weft_wait_until(&done, 0, weft_now() + MILLISECOND), -ETIMEDOUT);
+    weft_event_set(&returned);
+    weft_wait(&done, 0);
+}
+
+enum { STACK = 64 << 10 };
+
+static void use_stack_at_every_level(void *levels)
+{
+    /* A job may start anywhere in what its waiter has left. */
+    volatile char padding[1 + (intptr_t)levels * 1500 % (STACK / 2)];
+    padding[0] = 0;
+    use_stack(STACK - sizeof padding - (instrumented() ? 8192 : 512));
+    if (levels)
+        run_many(1, use_stack_at_every_level, (void *)((intptr_t)levels - 1));
+    CHECK_EQ(padding[0], 0);
+}
+
+CASE(promise6, a_job_that_a_wait_runs_has_a_full_stack)
+{
+    run_job((weft_config){.stack_size = STACK}, use_stack_at_every_level, (void *)300);
+}
+
+static void use_everything(void *unused)
+{
+    static const weft_local key = {.destroy = free};
+    CHECK_OK(weft_local_set(&key, allocate(1, 100)));
+    CHECK(weft_arena_alloc(weft_scratch(NULL, 0), 100, 0) != NULL);
+    run_many(2, do_nothing, unused);
+    weft_yield();
+}
+
+static void run_a_little(void *blocking)
+{
+    weft_job jobs[] = {{.fn = use_everything}, {.fn = use_everything}, {.fn = use_everything}};
+    weft_kick_batch(jobs, 3, NULL);
+    if (blocking)
+        CHECK_OK(weft_blocking(do_nothing, NULL));
+}
+
+static void cycle(int count)
+{
+    for (int i = 0; i < count; i++) {
+        start_scheduler(DEFAULTS);
+        if (i % 4 == 1)
+            spawn(use_everything, NULL, NULL);
+        if (i % 4 > 1)
+            CHECK_OK(weft_run(scheduler, run_a_little, i % 16 == 2 ? &i : NULL));
+        if (i % 16 == 3)
+            weft_stop(scheduler);
+        finish_scheduler();
+    }
+}
+
+CASE(promise12, thousands_of_schedulers_leak_nothing)
+{
+    if (instrumented()) {
+        /* The tool looks for leaks itself. */
+        cycle(32);
+        return;
+    }
+    /* One malloc arena, so that the address space does not depend on which threads met. */
+    CHECK_EQ(mallopt(M_ARENA_MAX, 1), 1);
+    int threads = thread_count();
+    cycle(64);
+    size_t heap = heap_bytes();
+    size_t mapped = mapped_bytes();
+    int files = open_file_count();
+    cycle(2000);
+    /* The allowances are for the C library's caches of blocks and of thread stacks. */
+    CHECK_LE(heap_bytes(), heap + (24 << 10));
+    CHECK_LE(mapped_bytes(), mapped + (48 << 20));
+    CHECK_EQ(open_file_count(), files);
+    while (thread_count() != threads)
+        usleep(100);
+}
+
+static void use_old_and_new_scheduler(void *unused)
+{
+    weft_counter done = {0};
+    CHECK_EQ(weft_run(scheduler, do_nothing, unused), -ECHILD);
+    CHECK_EQ(weft_submit(scheduler, &(weft_job){.fn = do_nothing}, &done), -ECHILD);
+    CHECK_EQ(weft_counter_value(&done), 0);
+    weft_destroy(scheduler);
+    cycle(4);
+}
+
+static void stay_busy(void *stop)
+{
+    while (!*(atomic_int *)stop) {
+        run_many(4, use_everything, NULL);
+        weft_sleep(10 * MICROSECOND);
+    }
+}
+
+CASE(promise12, after_fork_a_new_scheduler_works_and_the_old_one_fails)
+{
+    skip_if(instrumented(), "the tool's own locks do not survive a fork among busy threads");
+    atomic_int stop = 0;
+    start_scheduler(DEFAULTS);
+    CHECK_OK(weft_run(scheduler, run_a_little, &stop));
+    spawn_many(workers, stay_busy, &stop, NULL);
+    for (int i = 0; i < 5; i++)
+        check_child_succeeds(use_old_and_new_scheduler, NULL);
+    stop = 1;
+    CHECK_OK(weft_run(scheduler, run_a_little, NULL));
+    finish_scheduler();
+}
+
+static void join_a_job_that_never_ends(void *unused)
+{
+    (void)unused;
+    weft_event never = {0};
+    weft_counter done = {0};
+    weft_kick(&(weft_job){.fn = await_event, .arg = &never}, &done);
+    weft_wait(&done, 0);
+}
+
+static void fork_from_job(void *unused)
+{
+    check_child_succeeds(use_old_and_new_scheduler, unused);
+    child_result child = run_in_child(join_a_job_that_never_ends, NULL);
+    CHECK_THAT(child.signal == SIGABRT && strstr(child.errors, "weft_kick"), "signal %d: %s",
+               child.signal, child.errors);
+}
+
+CASE(promise12, the_child_of_a_job_is_a_plain_thread)
+{
+    skip_if(instrumented(), "the tool's own locks do not survive a fork among busy threads");
+    run_job(DEFAULTS, fork_from_job, NULL);
+}
