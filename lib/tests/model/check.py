@@ -60,7 +60,8 @@ def build(folder, compiler, faults):
 
     machine = os.uname().machine
     switch = files(f"src/arch/{machine}.S")
-    flags = ["-std=gnu11", "-g1", f"-fdebug-prefix-map={folder}=.", "-fPIE", "-fno-strict-aliasing", "-D_GNU_SOURCE",
+    flags = ["-std=gnu11", "-g1", f"-fdebug-prefix-map={folder}=.", "-fPIE",
+             "-fno-strict-aliasing", "-D_GNU_SOURCE",
              "-Iinclude", "-Isrc", "-Isrc/arch", "-iquote", "model",
              '-DWEFT_SYNC_HEADER="atomics.h"', *([] if switch else ["-DWEFT_UCONTEXT"]),
              *(f"-D{name}={value}" for name, value in SIZES.items())]

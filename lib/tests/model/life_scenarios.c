@@ -247,6 +247,11 @@ static void stop(void)
 }
 
 const struct scenario life_scenarios[] = {
-    {"stand-in", stand_in}, {"main-idle", main_idle}, {"rest", rest},
-    {"observed", observed}, {"shutdown", shutdown}, {"stop", stop},           {0},
+    {"stand-in", stand_in},
+    {"main-idle", main_idle},
+    {"rest", rest},
+    {"observed", observed},
+    {"shutdown", shutdown},
+    {"stop", stop},
+    {0},
 };

@@ -36,9 +36,9 @@ struct location {
 static struct {
     struct viewer {
         struct view view;
-        struct view fenced;   /* at its last full fence: what a relaxed store releases */
-        struct view loaded;   /* by relaxed loads: what its next full fence acquires */
-        bool stored_last;     /* its last atomic write was no update */
+        struct view fenced; /* at its last full fence: what a relaxed store releases */
+        struct view loaded; /* by relaxed loads: what its next full fence acquires */
+        bool stored_last;   /* its last atomic write was no update */
     } threads[MAX_THREADS];
     /* What the fences of each kind have made visible so far. */
     struct clock full, light, heavy;
@@ -151,7 +151,8 @@ void memory_plain_access(const void *address, size_t size, bool write, uint32_t 
     unsigned kind = ACCESS_IS_PLAIN | (write ? ACCESS_WRITES : 0);
     for (uintptr_t at = (uintptr_t)address, end = at + size, next; at < end; at = next) {
         next = (at | 7) + 1 < end ? (at | 7) + 1 : end;
-        struct location *location = *shadow_access(at, next - at, kind, &self()->view.after, caller);
+        struct location *location =
+            *shadow_access(at, next - at, kind, &self()->view.after, caller);
         for (; write && location; location = location->next)
             if ((uintptr_t)location->address - at < next - at)
                 location->count = 0;

@@ -61,15 +61,11 @@ void __tsan_atomic64_store(uint64_t *count, uint64_t value, int order)
     *count = value;
 }
 
-void __tsan_init(void)
-{
-}
+void __tsan_init(void) {}
 
 void __tsan_func_entry(void *caller)
 {
     (void)caller;
 }
 
-void __tsan_func_exit(void)
-{
-}
+void __tsan_func_exit(void) {}

@@ -94,6 +94,6 @@ struct location **shadow_access(uintptr_t address, size_t size, unsigned kind,
             word->accesses[kept++] = old;
     }
     word->count = kept < ACCESSES ? kept + 1 : kept;
-    word->accesses[kept < ACCESSES ? kept : access_count % ACCESSES] = new;
+    word->accesses[kept < ACCESSES ? kept : (uint32_t)access_count % ACCESSES] = new;
     return &word->locations;
 }

@@ -77,7 +77,6 @@ static int find_tls(struct dl_phdr_info *object, size_t size, void *unused)
             tls.size = object->dlpi_phdr[i].p_memsz;
     tls.base = object->dlpi_tls_data;
     tls.error_number = &errno;
-    EXPECT(tls.base && tls.size <= MOST_TLS);
     return 1;
 }
 
@@ -231,6 +230,7 @@ void threads_run(void (*body)(void))
 {
     if (!tls.base)
         dl_iterate_phdr(find_tls, NULL);
+    EXPECT(tls.base && tls.size <= MOST_TLS);
     memset(tls.base, 0, tls.size);
     memset(marks, 0, sizeof marks);
     random_state = run.seed * UINT64_C(0xd1342543de82ef95);

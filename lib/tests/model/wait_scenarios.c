@@ -160,8 +160,8 @@ static void send_or_receive(void *party)
         return;
     }
     int latest[2] = {-1, -1};
-    for (int result; (result = weft_channel_receive_until(world.channel, &item, any_deadline())) !=
-                     -EPIPE;) {
+    for (int result;
+         (result = weft_channel_receive_until(world.channel, &item, any_deadline())) != -EPIPE;) {
         if (result != 0)
             continue;
         EXPECT(item > latest[item % 2]);
@@ -225,6 +225,7 @@ static void crowd(void)
 }
 
 const struct scenario wait_scenarios[] = {
-    {"rally", rally},   {"joins", joins},     {"counter", counter}, {"mutex", mutex},
-    {"tokens", tokens}, {"channel", channel}, {"barrier", barrier}, {"crowd", crowd}, {0},
+    {"rally", rally},     {"joins", joins},   {"counter", counter},
+    {"mutex", mutex},     {"tokens", tokens}, {"channel", channel},
+    {"barrier", barrier}, {"crowd", crowd},   {0},
 };

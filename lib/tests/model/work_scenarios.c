@@ -296,7 +296,15 @@ static void fairness(void)
 }
 
 const struct scenario work_scenarios[] = {
-    {"tree", tree},       {"burst", burst},           {"ranges", ranges},     {"kicked", kicked},
-    {"woken", woken},     {"submitted", submitted},   {"timers", timers},     {"carried", carried},
-    {"priorities", priorities}, {"fairness", fairness}, {0},
+    {"tree", tree},
+    {"burst", burst},
+    {"ranges", ranges},
+    {"kicked", kicked},
+    {"woken", woken},
+    {"submitted", submitted},
+    {"timers", timers},
+    {"carried", carried},
+    {"priorities", priorities},
+    {"fairness", fairness},
+    {0},
 };
