@@ -50,6 +50,9 @@ typedef struct command {
 extern const part *const all_parts[];
 extern const command *const all_commands[];
 
+/* NULL if there is none. */
+const part *part_named(const char *name);
+
 /* The granularity sweep, for commands that include it. */
 extern const part sweep_part;
 

@@ -7,6 +7,8 @@
 #include "timeline/timeline.h"
 #include "workloads/workloads.h"
 
+#include <string.h>
+
 /* clang-format off */
 const part *const all_parts[] = {
     &sweep_part,
@@ -30,3 +32,11 @@ const command *const all_commands[] = {
     NULL,
 };
 /* clang-format on */
+
+const part *part_named(const char *name)
+{
+    const part *const *p = all_parts;
+    while (*p && !((*p)->name && strcmp((*p)->name, name) == 0))
+        p++;
+    return *p;
+}

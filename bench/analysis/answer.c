@@ -85,7 +85,7 @@ static json_t *sentence_on(const json_t *curves, const json_t *graph)
     char *clauses = NULL;
     add_clause(&clauses, "fibers", true, fibers);
     add_clause(&clauses, "blocking threads", true, threads);
-    char *who = format_text("%sthe best executor without fibers (%s)", clauses ? "and " : "",
+    char *who = format_text(clauses ? "and the best executor without fibers (%s)" : "%s",
                             field_text(best, "executor"));
     add_clause(&clauses, who, false, best == threads ? NULL : best);
     if (!clauses)

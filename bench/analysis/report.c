@@ -32,7 +32,7 @@ static json_t *count_samples(const results *r)
     const char *kind;
     json_t *samples;
     json_object_foreach (r->samples, kind, samples) {
-        for (size_t i = 0; i < json_array_size(samples) && strcmp(kind, "failure") != 0; i++) {
+        for (size_t i = 0; i < json_array_size(samples) && part_named(kind); i++) {
             const json_t *sample = json_array_get(samples, i);
             const json_t *retakes = json_object_get(sample, "retakes");
             for (size_t attempt = 0; attempt < json_array_size(retakes); attempt++)
@@ -62,7 +62,7 @@ static json_t *list_failures(const results *r)
     json_t *failures = json_array();
     size_t i;
     const json_t *line;
-    json_array_foreach (results_samples(r, "failure"), i, line)
+    json_array_foreach (results_samples(r, RESULTS_FAILURE), i, line)
         json_array_append_new(failures, json_pack("{ss ss}", "what", field_text(line, "what"),
                                                   "problem", field_text(line, "problem")));
     return failures;

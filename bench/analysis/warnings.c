@@ -156,6 +156,18 @@ static void check_completeness(json_t *warnings, const results *r)
              "--resume takes the rest.");
 }
 
+static void check_kinds(json_t *warnings, const results *r)
+{
+    const char *kind;
+    json_t *samples;
+    json_object_foreach (r->samples, kind, samples)
+        if (!part_named(kind) && strcmp(kind, RESULTS_FAILURE) != 0)
+            warn(warnings, "unknown-kind",
+                 format_text("Samples of the unknown kind '%s' were skipped: %zu.", kind,
+                             json_array_size(samples)),
+                 "A later release, or a build with more parts, may read them.");
+}
+
 static void check_points(json_t *warnings, const json_t *curves)
 {
     json_t *points = json_array();
@@ -185,6 +197,7 @@ json_t *run_warnings(const results *r, const json_t *summary)
 {
     json_t *warnings = machine_warnings(r->machine);
     check_completeness(warnings, r);
+    check_kinds(warnings, r);
     check_set_aside(warnings, json_object_get(summary, "samples"));
     check_load(warnings, r);
     check_states(warnings, r);

@@ -81,7 +81,7 @@ static void measure(session *s)
     bool worthwhile = true;
     for (const cell *c = sweep->cells; c < sweep->cells + sweep->cell_count; c++) {
         for (size_t e = 0; e < c->entrant_count && worthwhile && is_counted(sweep, c); e++) {
-            if (c->entrants[e].entry->peer)
+            if (c->entrants[e].entry->own_serial) /* in another language, and so without PAPI */
                 continue;
             session_progress(s, (double)(c - sweep->cells) / (double)sweep->cell_count, "counters");
             const json_t *sample =

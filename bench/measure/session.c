@@ -84,7 +84,7 @@ void session_fail(session *s, const char *what, const char *problem)
     s->failed = true;
     /* What a child printed need not be UTF-8. */
     json_t *cause = json_string(problem);
-    store(s, "failure", NULL,
+    store(s, RESULTS_FAILURE, NULL,
           json_pack("{ss so}", "what", what, "problem", cause ? cause : json_string("failed")));
 }
 

@@ -182,7 +182,7 @@ static char *check_sample(const json_t *sample)
         {"latency_after_ns", FIELD_POSITIVE, true},
         {"elapsed_ns", FIELD_NUMBER, true},
         {"other_load_ns", FIELD_NUMBER, true},
-{"steal_ns", FIELD_NUMBER, true},
+        {"steal_ns", FIELD_NUMBER, true},
         {"throttled_ns", FIELD_NUMBER, true},
         {"retakes", FIELD_ARRAY, true},
         {0},
@@ -190,9 +190,9 @@ static char *check_sample(const json_t *sample)
     char *problem = check_format(sample, true);
     if (!problem)
         problem = check_fields(sample, common);
-    for (const part *const *p = all_parts; *p && !problem; p++)
-        if ((*p)->name && strcmp((*p)->name, kind_of(sample)) == 0)
-            problem = check_fields(sample, (*p)->fields);
+    const part *owner = part_named(kind_of(sample));
+    if (!problem && owner)
+        problem = check_fields(sample, owner->fields);
     return problem;
 }
 

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 
 #define RESULTS_FORMAT 1
+/* The kind of the lines that record a failure. */
+#define RESULTS_FAILURE "failure"
 
 typedef enum field_type {
     FIELD_TEXT,

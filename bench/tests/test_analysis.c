@@ -228,6 +228,14 @@ Test(analysis, one_executor_measured_twice_shows_no_difference)
     cr_assert(ratio.low < 1 && ratio.high > 1 && ratio.high - ratio.low < 0.3);
 }
 
+Test(analysis, a_sample_of_an_unknown_kind_is_skipped_but_not_silently)
+{
+    made_up_add(&r, (made_up){.c_ns = 100});
+    results_add(&r, json_pack("{ss}", "kind", "Sweep"));
+    cr_assert_eq(field_number(section("samples"), "used"), 9 * MADE_UP_GRAINS);
+    cr_assert(row_with(section("warnings"), "id", "unknown-kind"));
+}
+
 Test(analysis, a_name_stays_text_in_the_csv)
 {
     made_up_add(&r, (made_up){.executor = "=cmd|\"a,b\"", .c_ns = 100});
