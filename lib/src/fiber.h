@@ -29,6 +29,18 @@ static ALWAYS_INLINE struct worker *fiber_switch(struct worker *w, struct fiber 
     return fiber_arrive(from);
 }
 
+/* For a fiber that last ran on another core: asks for its lines all at once, rather
+ * than missing them one by one. The top of a shallow stack needs no look at the fiber. */
+static inline void fiber_prefetch(const struct fiber *fiber)
+{
+    enum { LINES_FROM_TOP = 20, LINES_AT_WAIT = 8 };
+    for (ptrdiff_t line = -1; line < LINES_FROM_TOP; line++)
+        prefetch_for_write((const char *)fiber - line * CACHE_LINE);
+    const char *wait = (const char *)fiber->waiter;
+    for (ptrdiff_t line = -LINES_AT_WAIT / 2; wait && line < LINES_AT_WAIT / 2; line++)
+        prefetch_for_write(wait + line * CACHE_LINE);
+}
+
 /* A fiber can be woken while its last worker is still on the way out. */
 static inline bool fiber_is_vacant(const struct fiber *fiber)
 {

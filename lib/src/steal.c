@@ -1,6 +1,7 @@
 #include "steal.h"
 
 #include "choose.h"
+#include "fiber.h"
 
 enum { FAR_TRIES = 4 };
 
@@ -32,7 +33,11 @@ static const struct task *steal_fiber(struct worker *w, struct worker *victim, e
         set_resume_task(&w->taken, fiber, level);
         task = count_steal(w, victim);
     }
-    return task ? task : steal_from_shelf(w, victim, level, RING_YIELDED);
+    if (!task)
+        task = steal_from_shelf(w, victim, level, RING_YIELDED);
+    if (task && task->kind == TASK_RESUME)
+        fiber_prefetch(task->fiber);
+    return task;
 }
 
 const struct task *wf_steal_from(struct worker *w, struct worker *victim, enum level level)
