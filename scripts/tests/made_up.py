@@ -24,6 +24,7 @@ def curve(scenario, executor, workers=2, state=0):
                "efficiency_ci": around(g / (g + c)), "speedup": workers * g / (g + c),
                "speedup_ci": around(workers * g / (g + c)), "ceiling": 0.99} for g in GRAINS]
     return {**graph(scenario, workers, state), "executor": executor, "latency_ns": 55,
+            "role": "peer" if executor in PEERS or executor not in COSTS else "baseline",
             "c_ns": c, "c_ci_ns": around(c), "slope": 1, "slope_ci": around(1), "fits": True,
             "g50_ns": c, "g50_ci_ns": around(c), "g50_kind": "crossing", "g90_ns": 9 * c,
             "g90_ci_ns": around(9 * c), "g90_kind": "crossing", "suspended_share": 0.5,

@@ -114,6 +114,12 @@ def test_parts_that_were_not_measured_are_left_out(tmp_path):
     assert "no usable samples" in draw(tmp_path / "nothing", {"format": 1}).text
 
 
+def test_a_machine_record_that_was_edited_by_hand_is_shown_as_it_is(tmp_path):
+    machine = {"format": 1, "cpu": "my laptop", "started": 2027, "system": ["withheld"]}
+    page = draw(tmp_path, made_up.summary() | {"machine": machine})
+    assert "my laptop · 2027" in page.text and "withheld" in page.text
+
+
 def test_drawing_again_clears_out_old_plots_but_not_the_users_files(tmp_path):
     draw(tmp_path, made_up.full_summary())
     (tmp_path / "efficiency-annotated.png").touch()

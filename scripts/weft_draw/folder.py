@@ -81,7 +81,7 @@ def main(arguments: list[str]) -> int:
     except BadSummary as error:
         print(f"{source}: {error}", file=sys.stderr)
         return BAD_INPUT
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         print(f"{source}: a member is missing or of the wrong type ({error!r}); "
               "`weft-bench report` writes the file anew", file=sys.stderr)
         return BAD_INPUT

@@ -23,7 +23,7 @@ CEILING: Record = {"color": "#999999", "linewidth": 1, "linestyle": "dashdot", "
 GUIDE: Record = {"color": INK, "linewidth": 0.8, "linestyle": (0, (5, 3)), "zorder": 1.5}
 
 # Okabe and Ito's colours, then Paul Tol's. No palette keeps thirteen apart for every reader,
-# so each executor also has a marker of its own, and a crowded plot is split into these families.
+# so each executor also has a marker of its own, and a crowded plot keeps to the main ones.
 MAIN = {
     "fibers": Look("#0072b2", "o"),
     "threads": Look("#d55e00", "s"),
@@ -31,19 +31,16 @@ MAIN = {
     "threads-spin": Look("#333333", "^"),
     "callbacks": Look("#009e73", "v"),
 }
-DESIGNS = {
+EXECUTORS = MAIN | {
     "fibers-shared": Look("#56b4e9", "h"),
     "coroutines": Look("#cc79a7", "<"),
     "pool-elastic": Look("#999933", "d"),
     "thread-per-task": Look("#882255", ">"),
-}
-PEERS = {
     "tbb": Look("#332288", "P"),
     "openmp": Look("#cc6677", "X"),
     "boost-fiber": Look("#8c510a", "p"),
     "go": Look("#44aa99", "*"),
 }
-EXECUTORS = MAIN | DESIGNS | PEERS
 
 ABOUT = {
     "fibers": "libweft jobs that wait",

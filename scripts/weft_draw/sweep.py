@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from . import words
-from .looks import ABOUT, CEILING, DESIGNS, FITTED, GUIDE, MAIN, PUBLISHED, look
+from .looks import ABOUT, CEILING, FITTED, GUIDE, MAIN, PUBLISHED, look
 from .sheet import (GRAIN_LABEL, MEASURED, Entry, Plot, key, label_ticks, log_axis, note, series,
                     sheet, shorten, signed_duration_axis)
 from .summary import Record, by_graph, by_state, by_team, column, group, points_of, section
@@ -44,8 +44,9 @@ def synthetic(curves: list[Record]) -> list[Record]:
 def families(curves: list[Record]) -> list[tuple[str, str, list[Record]]]:
     """Splits a crowd of executors. `fibers` is in each family, to compare with."""
     def family(curve: Record) -> str:
-        executor = curve["executor"]
-        return "" if executor in MAIN else "designs" if executor in DESIGNS else "peers"
+        if curve["executor"] in MAIN:
+            return ""
+        return "peers" if curve.get("role") == "peer" else "designs"
 
     if len({curve["executor"] for curve in curves}) <= MOST_IN_ONE_PLOT:
         return [("", "", curves)]

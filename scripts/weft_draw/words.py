@@ -76,7 +76,9 @@ def team(record: Record) -> str:
 
 
 def processor(summary: Record) -> str:
-    return ((summary.get("machine") or {}).get("cpu") or {}).get("model") or ""
+    """The machine's record is copied unchecked, and people edit it before they publish it."""
+    cpu = (summary.get("machine") or {}).get("cpu")
+    return str((cpu.get("model") if isinstance(cpu, dict) else cpu) or "")
 
 
 def rarer_state(summary: Record, state: int | None) -> str:
