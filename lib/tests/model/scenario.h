@@ -46,7 +46,7 @@ extern struct world {
     int count, total;
     int runs[MOST_JOBS];
     struct gate *gates[MOST_JOBS];
-    weft_counter done, counter;
+    weft_counter done, counter, *shared;
     weft_mutex mutex;
     weft_semaphore semaphore;
     weft_barrier barrier;

@@ -97,6 +97,12 @@ int __wrap_pthread_join(pthread_t name, void **result)
     return 0;
 }
 
+int __wrap_pthread_setaffinity_np(pthread_t name, size_t size, const cpu_set_t *cpus)
+{
+    (void)name, (void)size, (void)cpus;
+    return 0;
+}
+
 int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex)
 {
     while (exchange((uint32_t *)mutex, 1))

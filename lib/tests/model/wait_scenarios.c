@@ -83,6 +83,47 @@ static void counter(void)
     run_parties(between(2, 5), step_or_wait);
 }
 
+/* The counter lies on the root's stack, where the root's own kicks take a short
+ * cut. Other jobs kick onto it too, and a plain thread waits on it. */
+static void kick_a_sibling(void *index)
+{
+    count_run(index);
+    weft_job job = job_of(count_run, index_of(index) + 1);
+    weft_kick(&job, world.shared);
+}
+
+static void await_shared_counter(void *unused)
+{
+    (void)unused;
+    dawdle();
+    if (model_random(2) || weft_counter_value(world.shared) != 0)
+        weft_wait(world.shared, 0);
+    expect_each_ran_once(world.count);
+}
+
+static void share_a_counter(void *unused)
+{
+    weft_counter shared = {0};
+    world.shared = &shared;
+    world.count = 2 * between(1, 3);
+    weft_counter_add(&shared, 1); /* until all have been kicked */
+    pthread_t waiter = start_thread(await_shared_counter, 0);
+    for (int i = 0; i < world.count; i += 2) {
+        weft_job job = job_of(kick_a_sibling, i);
+        weft_kick(&job, &shared);
+        dawdle();
+    }
+    weft_counter_add(&shared, -1);
+    await_shared_counter(unused);
+    pthread_join(waiter, NULL);
+    world.shared = NULL;
+}
+
+static void shared_counter(void)
+{
+    run_root(between(1, 3), share_a_counter);
+}
+
 /* ---- Mutexes. The last party to use this one frees it as it unlocks. ---- */
 
 static void lock_somehow(weft_mutex *mutex)
@@ -226,6 +267,6 @@ static void crowd(void)
 
 const struct scenario wait_scenarios[] = {
     {"rally", rally},     {"joins", joins},   {"counter", counter},
-    {"mutex", mutex},     {"tokens", tokens}, {"channel", channel},
+    {"shared-counter", shared_counter}, {"mutex", mutex},     {"tokens", tokens}, {"channel", channel},
     {"barrier", barrier}, {"crowd", crowd},   {0},
 };

@@ -151,28 +151,30 @@ static void submitted(void)
 
 static void sleep_and_meet(void *unused)
 {
-    if (model_random(2))
+    if (model_random(4) == 0)
         weft_sleep_until(near_deadline());
-    weft_sleep(model_random(2) ? model_random(12 * MICROSECOND) : 5 * MILLISECOND);
+    weft_sleep(model_random(model_random(2) ? 12 * MICROSECOND : 10 * MILLISECOND));
     meet(unused);
 }
 
-/* The deadline of a wait that ends early stays behind as a bound, and fires for nobody. */
-static void give_up_a_timer(void *unused)
+static void release_a_token(void *unused)
 {
     (void)unused;
-    (void)weft_semaphore_acquire_until(&world.semaphore, near_deadline());
+    weft_semaphore_release(&world.semaphore, 1);
 }
 
+/* A wait that ends early leaves its deadline behind. This job's yield races with
+ * the sleepers to find that nothing is due then. */
 static void start_sleepers_and_compute(void *unused)
 {
-    kick(give_up_a_timer, 0);
     for (int i = 1; i < world.count; i++)
         kick(sleep_and_meet, i);
-    for (int turns = model_random(6); turns > 0; turns--) {
+    if (model_random(4)) {
+        int64_t deadline = weft_now() + model_random(2 * MILLISECOND);
+        kick(release_a_token, 0);
+        (void)weft_semaphore_acquire_until(&world.semaphore, deadline);
+        model_compute(deadline - weft_now());
         weft_yield();
-        weft_semaphore_release(&world.semaphore, 1);
-        dawdle();
     }
     meet(unused);
 }
