@@ -8,13 +8,13 @@
 #include "shadow.h"
 #include "sync.h"
 
-/* Where membarrier fails, the library counts on stores to arrive within a
- * millisecond. Otherwise it may count on no time at all. */
-#define DRAIN_NS (400 * MICROSECOND)
-
 enum { MOST_RETIRED = 128, LARGEST_CHECKED_FREE = 1024 };
 
 static enum { MEMBARRIER_DENIED, MEMBARRIER_DENIED_LATER, MEMBARRIER_WORKS } membarrier;
+
+/* How soon a store is seen, in each of those cases. Without membarrier, weft_dump
+ * counts on 2 ms; if it fails only later, a sleeper counts on its nap of 1 ms. */
+static const int64_t drain_ns[] = {1500 * MICROSECOND, 400 * MICROSECOND, NEVER};
 
 /* ---- sync.c ---- */
 
@@ -191,7 +191,7 @@ static void set_up_and_play(void)
 {
     int draw = model_random(12);
     membarrier = draw < MEMBARRIER_WORKS ? draw : MEMBARRIER_WORKS;
-    memory_begin(membarrier == MEMBARRIER_WORKS ? NEVER : DRAIN_NS);
+    memory_begin(drain_ns[membarrier]);
     current_scenario();
 }
 

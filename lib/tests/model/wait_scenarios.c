@@ -266,7 +266,9 @@ static void crowd(void)
 }
 
 const struct scenario wait_scenarios[] = {
-    {"rally", rally},     {"joins", joins},   {"counter", counter},
-    {"shared-counter", shared_counter}, {"mutex", mutex},     {"tokens", tokens}, {"channel", channel},
-    {"barrier", barrier}, {"crowd", crowd},   {0},
+    {"rally", rally},     {"joins", joins},
+    {"counter", counter}, {"shared-counter", shared_counter},
+    {"mutex", mutex},     {"tokens", tokens},
+    {"channel", channel}, {"barrier", barrier},
+    {"crowd", crowd},     {0},
 };
