@@ -24,7 +24,6 @@ case_sources = files(
   'promises/progress.c',
   'promises/sleeping.c',
   'promises/stacks.c',
-  'support/case.c',
   'switch/registers.c',
 )
 if cpu in ['x86_64', 'aarch64']
@@ -36,16 +35,16 @@ tested_dep = get_option('default_library') == 'static' ? weft_static_dep : weft_
 # Built on request, by variants.py.
 executable(
   'weft-cases',
-  case_sources + files('support/plain_runner.c'),
+  case_sources + files('support/case.c', 'support/plain_runner.c'),
   c_args: case_args + ['-DWEFT_TEST_PLAIN'],
   dependencies: [support_dep, tested_dep, weft_context_dep],
   build_by_default: false,
 )
-executable(
+
+weft_planted = executable(
   'weft-planted',
   'tools/planted.c',
   dependencies: [support_dep, tested_dep],
-  build_by_default: false,
 )
 
 weft_random = executable(
@@ -64,26 +63,118 @@ foreach workers : ['1', '2', '8', '64']
   )
 endforeach
 
-if build_tests
-  weft_tests = executable(
-    'weft-tests',
-    case_sources + files('support/criterion_runner.c'),
-    c_args: case_args,
-    dependencies: [support_dep, tested_dep, weft_context_dep, criterion_dep],
-  )
-  groups = {
-    'calls': '!(promise*|misuse|scale|many_workers)/*',
-    'misuse': 'misuse/*',
-    'promises': 'promise*/*',
-    'scale': '@(scale|many_workers)/*',
-  }
-  foreach name, pattern : groups
-    test(name, weft_tests, args: ['--jobs', '4', '--filter', pattern], suite: 'lib', timeout: 900)
-  endforeach
-
-  foreach part : ['model', 'inspect']
-    if fs.exists(part / 'meson.build')
-      subdir(part)
-    endif
-  endforeach
+python_env = {'PYTHONDONTWRITEBYTECODE': '1'}
+packaged = find_program('packaged.py')
+libraries = [weft_libraries.get_shared_lib(), weft_libraries.get_static_lib()]
+foreach name, arguments : {'header': [], 'binaries': libraries}
+  test(name, packaged, args: [name] + arguments, env: python_env, suite: 'lib', timeout: 300)
+endforeach
+foreach name : ['installed', 'alone', 'from_git', 'from_tarball']
+  test(name, packaged, args: name, env: python_env, suite: ['packaging', 'slow'], timeout: 900)
+endforeach
+if have_cpp
+  from_cpp = executable('from-cpp', 'packaging/from_cpp.cpp', dependencies: tested_dep)
+  test('from C++', from_cpp, suite: 'lib', timeout: 300)
 endif
+
+variants = find_program('variants.py')
+suite_of_variant = {
+  'asan': 'asan',
+  'tsan': 'tsan',
+  'valgrind': 'valgrind',
+  'aarch64': 'aarch64',
+  'clang': 'builds',
+  'gcc_lto': 'builds',
+  'clang_lto': 'builds',
+  'hardened': 'builds',
+  'ucontext': 'builds',
+}
+foreach name, suite : suite_of_variant
+  # The longest go first, so that the cores stay busy to the end.
+  test(name, variants, args: name, env: python_env, suite: [suite, 'slow'], timeout: 1200, priority: 1)
+endforeach
+if context_args == []
+  test(
+    'backtrace in gdb',
+    variants,
+    args: ['debugger', weft_planted],
+    env: python_env,
+    suite: ['builds', 'slow'],
+    timeout: 300,
+  )
+endif
+
+if not build_tests
+  subdir_done()
+endif
+
+criterion_case_dep = declare_dependency(
+  link_whole: static_library(
+    'weft-test-criterion',
+    files('support/case.c', 'support/criterion_runner.c'),
+    include_directories: weft_include,
+    dependencies: criterion_dep,
+  ),
+  compile_args: case_args,
+  dependencies: [support_dep, criterion_dep],
+)
+
+weft_tests = executable(
+  'weft-tests',
+  case_sources,
+  dependencies: [criterion_case_dep, tested_dep, weft_context_dep],
+)
+groups = {
+  'calls': '!(promise*|misuse|scale|many_workers)/*',
+  'misuse': 'misuse/*',
+  'promises': 'promise*/*',
+  'scale': '@(scale|many_workers)/*',
+}
+foreach name, pattern : groups
+  test(name, weft_tests, args: ['--jobs', '4', '--filter', pattern], suite: 'lib', timeout: 900)
+endforeach
+
+sandbox = executable('weft-sandbox', 'tools/sandbox.c')
+foreach denied : ['guard-regions', 'membarrier', 'affinity']
+  test(
+    'without ' + denied,
+    sandbox,
+    args: [denied, weft_tests, '--jobs', '4'],
+    suite: ['sandbox', 'slow'],
+    timeout: 900,
+  )
+endforeach
+
+quota_tests = executable(
+  'weft-quota-tests',
+  'promises/quota.c',
+  include_directories: weft_private_include,
+  link_args: '-Wl,--wrap=fopen64',
+  dependencies: [criterion_case_dep, weft_static_dep],
+)
+test('quota', quota_tests, suite: 'lib', timeout: 300)
+
+wrapped = [
+  'malloc', 'calloc', 'aligned_alloc', 'strdup', 'realloc', 'free', 'pthread_setspecific',
+  'mmap64', 'munmap', 'madvise', 'mprotect', 'pthread_create',
+]
+fault_tests = executable(
+  'weft-fault-tests',
+  files('faults/in_turn.c', 'faults/inject.c'),
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
+  dependencies: [criterion_case_dep, weft_static_dep],
+)
+test('faults', fault_tests, args: ['--jobs', '2'], suite: ['faults', 'slow'], timeout: 900)
+
+executable(
+  'weft-planted-in-criterion',
+  'tools/planted_in_criterion.c',
+  dependencies: [criterion_case_dep, tested_dep],
+  build_by_default: false,
+)
+
+foreach part : ['model', 'inspect']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach

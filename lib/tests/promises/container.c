@@ -19,20 +19,6 @@ static void confine_to_last_cpu(void)
     CHECK_OK(sched_setaffinity(0, sizeof mask, &mask));
 }
 
-static void note_worker_count(void *count)
-{
-    *(int *)count = weft_worker_count();
-}
-
-static int default_worker_count(void)
-{
-    int count = 0;
-    CHECK_OK(weft_create(&scheduler, NULL));
-    CHECK_OK(weft_run(scheduler, note_worker_count, &count));
-    finish_scheduler();
-    return count;
-}
-
 ONE_CASE(promise9, the_default_worker_count_follows_the_mask)
 {
     cpu_set_t mask = own_mask();

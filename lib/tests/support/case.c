@@ -56,6 +56,20 @@ void line_up(entry *entries, const char *letters, entry model, weft_fn *fn, weft
     }
 }
 
+static void note_worker_count(void *count)
+{
+    *(int *)count = weft_worker_count();
+}
+
+int default_worker_count(void)
+{
+    int count = 0;
+    CHECK_OK(weft_create(&scheduler, NULL));
+    CHECK_OK(weft_run(scheduler, note_worker_count, &count));
+    finish_scheduler();
+    return count;
+}
+
 void *allocate(size_t count, size_t size)
 {
     void *memory = calloc(count, size);

@@ -98,6 +98,9 @@ void write_entry(void *arg);
 /* Starts `fn` for each letter in turn, and lets each get as far as its wait. */
 void line_up(entry *entries, const char *letters, entry model, weft_fn *fn, weft_counter *done);
 
+/* Of a scheduler that is made for asking. */
+int default_worker_count(void);
+
 /* calloc that does not fail. */
 void *allocate(size_t count, size_t size);
 

@@ -1,6 +1,6 @@
 /* Runs the cases without Criterion, each in a child of its own.
  *
- *   weft-cases [PATTERN...]     such as 'mutex*' or '*_w8'; default: all
+ *   weft-cases [PATTERN...]     such as 'mutex*', or '-*_w8' to leave out; default: all
  */
 #include "case.h"
 
@@ -36,12 +36,13 @@ void skip_if(bool condition, const char *reason)
 
 static bool is_selected(const char *name, char **patterns)
 {
-    if (!*patterns)
-        return true;
-    for (; *patterns; patterns++)
-        if (fnmatch(*patterns, name, 0) == 0)
-            return true;
-    return false;
+    bool wanted = !*patterns || **patterns == '-';
+    for (; *patterns; patterns++) {
+        bool leaves_out = **patterns == '-';
+        if (fnmatch(*patterns + leaves_out, name, 0) == 0)
+            wanted = !leaves_out;
+    }
+    return wanted;
 }
 
 static pid_t start_case(const test_case *c)

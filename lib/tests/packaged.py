@@ -1,0 +1,151 @@
+#!/usr/bin/env python3
+"""The library as its users get it: built alone, installed, or as a subproject."""
+
+import re
+import shlex
+import shutil
+
+from shell import MINIMAL, MINIMAL_SAYS, ROOT, build, check, main, need, run
+
+HEADER = ROOT / "lib/include/weft.h"
+FROM_CPP = ROOT / "lib/tests/packaging/from_cpp.cpp"
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wundef", "-Werror"]
+
+
+def check_minimal(program, **options):
+    output = run(program, **options)
+    check(output == MINIMAL_SAYS, f"the example printed {output!r}")
+
+
+def header(folder):
+    need("cc", "c++")
+    source = folder / "alone.c"
+    twice = "#include <weft.h>\n#include <errno.h>\n#include <weft.h>\n"
+    source.write_text(twice + "int last_error(void) { return errno; }\n")
+    command = [*STRICT, f"-I{HEADER.parent}", "-S", "-o", "-", source]
+    for compiler, language, standard in [("cc", "c", "c11"), ("cc", "c", "c2x"),
+                                         ("c++", "c++", "c++11"), ("c++", "c++", "c++20")]:
+        start = [compiler, "-x", language, f"-std={standard}"]
+        check(re.search(r"\bweft_errno_location\b", run(*start, *command)),
+              "errno is not looked up anew")
+        check("weft_errno_location" not in run(*start, "-DWEFT_KEEP_ERRNO", *command),
+              "WEFT_KEEP_ERRNO does not decline the macro")
+    macros = re.findall(r"^#define (\w+)", HEADER.read_text(), re.M)
+    check(all(name.startswith("WEFT_") or name == "errno" for name in macros),
+          f"a macro lacks the prefix: {macros}")
+
+
+def symbols(library, *options):
+    lines = run("nm", "--defined-only", "--extern-only", "--portability", *options, library)
+    return set(re.findall(r"^(\S+) [A-Za-z] ", lines, re.M))
+
+
+def binaries(folder, shared, static):
+    need("nm", "readelf")
+    declared = set(re.findall(r"^WEFT_API [^(]*?(\w+)\(", HEADER.read_text(), re.M))
+    exported = symbols(shared, "--dynamic")
+    check("weft_create" in declared and exported == declared,
+          f"exported or declared, but not both: {exported ^ declared}")
+    strays = {name for name in symbols(static) if not name.startswith(("weft_", "wf_", "__"))}
+    check(not strays, f"the static library's names could clash with a program's: {strays}")
+    elf = run("readelf", "--wide", "--dynamic", "--program-headers", shared)
+    check("Library soname: [libweft.so.0]" in elf, "the soname is not libweft.so.0")
+    check(re.search(r"GNU_STACK .* RW +0x", elf), "the library asks for an executable stack")
+    check("TEXTREL" not in elf, "the library has text relocations")
+
+
+def install_and_use(folder, *options, env=None):
+    """Build programs against the installed files alone, in each way that pkg-config offers."""
+    need("cc", "c++", "pkg-config")
+    prefix, program = folder / "prefix", folder / "program"
+    build(folder / "build", f"--prefix={prefix}", "--libdir=lib", "-Dwerror=true", *options,
+          targets=["lib/libweft.a"], env=env)
+    run("meson", "install", "-C", folder / "build")
+    shutil.rmtree(folder / "build")
+    installed = {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig"),
+                 "LD_LIBRARY_PATH": str(prefix / "lib")}
+
+    def flags(*arguments):
+        return shlex.split(run("pkg-config", *arguments, "weft", env=installed))
+
+    version = re.search(r"version: '(.*?)'", (ROOT / "meson.build").read_text())[1]
+    check(flags("--modversion") == [version], "weft.pc has another version")
+    run("c++", "-std=c++11", *STRICT, FROM_CPP, *flags("--cflags", "--libs"), "-o", program)
+    run(program, env=installed)
+    run("cc", "-std=c11", *STRICT, MINIMAL, *flags("--cflags", "--libs"), "-o", program)
+    check_minimal(program, env=installed)
+    needed = re.findall(r"Shared library: \[(.*?)\]", run("readelf", "-d", prefix / "lib/libweft.so"))
+    for shared in (prefix / "lib").glob("libweft.so*"):
+        shared.unlink()
+    run("cc", MINIMAL, *flags("--cflags", "--libs", "--static"), "-o", program)
+    check_minimal(program)
+    return needed
+
+
+def installed(folder):
+    install_and_use(folder, "-Dbench=disabled", "-Dtests=disabled")
+
+
+def alone(folder):
+    """With default options, on a machine that has a C compiler and no other package."""
+    needed = install_and_use(folder, env={"PKG_CONFIG_LIBDIR": str(folder), "PKG_CONFIG_PATH": "",
+                                          "CMAKE": "false", "CXX": "false"})
+    check(all(re.match(r"(libc|libm|libpthread|libgcc_s|ld-linux.*)\.so", name) for name in needed),
+          f"the library needs {needed}")
+
+
+def commit_a_copy(folder):
+    """A repository of the files as they are now; the source may have come without one."""
+    need("git")
+    repository = folder / "weft"
+
+    def builds_and_results(parent, names):
+        return [name for name in names if name in (".git", "results")
+                or (ROOT / parent / name / "meson-private").exists()]
+
+    shutil.copytree(ROOT, repository, symlinks=True, ignore=builds_and_results)
+    for arguments in (["init"], ["add", "--all"], ["commit", "--message", "A copy for a test"]):
+        run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments,
+            cwd=repository, env={"GIT_CONFIG_GLOBAL": "/dev/null"})
+    return repository
+
+
+USER_PROJECT = """\
+project('user', 'c', default_options: ['c_std=c11', 'warning_level=3', 'werror=true'])
+executable('shared', 'minimal.c', dependencies: dependency('weft'))
+executable('static', 'minimal.c', dependencies: dependency('weft', static: true))
+"""
+
+
+def use_as_subproject(folder, wrap):
+    user = folder / "user"
+    (user / "subprojects").mkdir(parents=True, exist_ok=True)
+    (user / "subprojects/weft.wrap").write_text(wrap + "\n[provide]\ndependency_names = weft\n")
+    (user / "meson.build").write_text(USER_PROJECT)
+    shutil.copy(MINIMAL, user)
+    built = build(user / "build", "--force-fallback-for=weft", source=user)
+    check_minimal(built / "shared")
+    check_minimal(built / "static")
+    check("libweft" not in run("readelf", "-d", built / "static"), "static: true linked it shared")
+    check("No tests defined" in run("meson", "test", "-C", built, "--list")
+          and not list(built.glob("**/weft-bench")), "a subproject got more than the library")
+
+
+def from_git(folder):
+    url = commit_a_copy(folder).as_uri()
+    use_as_subproject(folder, f"[wrap-git]\nurl = {url}\nrevision = HEAD\n")
+
+
+def from_tarball(folder):
+    run("meson", "setup", folder / "build", commit_a_copy(folder), "-Dbench=disabled",
+        "-Dtests=disabled")
+    run("meson", "dist", "-C", folder / "build", "--no-tests", "--formats=gztar")
+    tarball = next((folder / "build/meson-dist").glob("*.tar.gz"))
+    digest = tarball.with_name(tarball.name + ".sha256sum").read_text().split()[0]
+    use_as_subproject(folder, f"[wrap-file]\ndirectory = {tarball.name.removesuffix('.tar.gz')}\n"
+                              f"source_url = {tarball.as_uri()}\n"
+                              f"source_filename = {tarball.name}\nsource_hash = {digest}\n")
+
+
+if __name__ == "__main__":
+    main([header, binaries, installed, alone, from_git, from_tarball])
