@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import gdb
-from gdb.unwinder import Unwinder, register_unwinder
+from gdb import unwinder
 
 FOREVER = 2**63 - 1
 RED_ZONE = 128
@@ -155,7 +155,7 @@ class FrameId:
     pc: gdb.Value
 
 
-class FiberUnwinder(Unwinder):
+class FiberUnwinder(unwinder.Unwinder):  # type: ignore[name-defined, misc]
     """Makes a fiber look like the caller of the thread's innermost frame.
 
     Setting the thread's registers instead would put a live process at risk, and a core file
@@ -345,7 +345,7 @@ class Gcore(gdb.Command):
             raise gdb.GdbError(f"weft: {error}") from None
 
 
-register_unwinder(None, UNWINDER, replace=True)
+unwinder.register_unwinder(None, UNWINDER, replace=True)
 Weft()
 Jobs()
 OnFiber()
