@@ -137,8 +137,8 @@ def describe_wait(fiber: Fiber, owners: dict[int, Fiber]) -> str:
     text = f"waits in {call}" + (f" on {subject:#x}" if subject else "")
     if call.startswith(("weft_wait", "weft_for")):
         at_most = ~library.int64(waiter, "waiter.by_value.key")
-        count = library.int64(subject, "weft_counter.changes_")
-        count += library.int64(subject, "weft_counter.own_kicks_")
+        parts = (library.int64(subject, f"weft_counter.{f}") for f in ("changes_", "own_kicks_"))
+        count = (sum(parts) + 2**63) % 2**64 - 2**63  # they wrap
         text += f" for at most {at_most}; the count is {count}"
     elif call.startswith("weft_mutex_lock"):
         owner = library.word(subject, "weft_mutex.owner_") & ~1  # less its contended bit

@@ -13,7 +13,7 @@ enum { SUSPENDED_FIBERS = 5 };
 
 static weft_mutex knife, fork_;
 static weft_barrier table;
-static weft_counter never = {.value_ = 7};
+static weft_counter never;
 static sem_t blocked;
 
 __attribute__((noinline)) static void take_both(weft_mutex *first, weft_mutex *second, int seat)
@@ -95,6 +95,7 @@ int main(int argc, char **argv)
     submit(other, "hog", block_worker, &busy);
     sem_wait(&blocked);
 
+    weft_counter_add(&never, 7);
     weft_barrier_init(&table, 2);
     submit(s, "left", dine, NULL);
     submit(s, "right", dine, &table);

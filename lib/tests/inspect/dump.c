@@ -129,7 +129,8 @@ CASE(dump, says_what_each_job_waits_for)
 
     char *text = dump_once_it_lists(6);
     CHECK_HAS(text, "weft: 6 suspended jobs\n");
-    CHECK_HAS(text, " waits in weft_wait on %p for at most -2; the count is 5\n", (void *)&o.counter);
+    CHECK_HAS(text, " waits in weft_wait on %p for at most -2; the count is 5\n",
+              (void *)&o.counter);
     CHECK_HAS(text, "\njob \"a\\u000a\\\"b\\u001b\\u009b\\ufffd é\" on fiber ");
     CHECK_HAS(text, " waits in weft_mutex_lock on %p, held by job \"holder\"", (void *)&o.mutex);
     CHECK_HAS(text, "\njob (no name) on fiber ");

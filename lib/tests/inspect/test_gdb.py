@@ -111,11 +111,12 @@ def test_a_command_in_a_frame_and_the_selection_afterwards():
     fiber = re.search(r'^job "right" on fiber (\d+)', listing, re.M)[1]
     frame = backtraces(listing)['"right"'].index("take_both")
     listing, _ = listing_of_run(
-        PROGRAM, "frame function main", f"weft fiber {fiber} {frame} print ticket",
-        f"weft fiber 0.{fiber} #{frame} print nonsense", "weft jobs -brief", "print config.workers")
+        PROGRAM, "up 2", f"weft fiber {fiber} {frame} print ticket",
+        f"weft fiber 0.{fiber} #{frame} print nonsense", "weft jobs -brief", "frame")
     assert "$1 = 4201\n" in listing
     assert 'No symbol "nonsense"' in listing
-    assert re.search(r"\$2 = (1|<optimized out>)\n", listing)
+    before, after = re.findall(r"^#\d+ .*", listing, re.M)
+    assert before == after and after.startswith("#2 ")
     assert len(job_lines(listing)) == 6 and not backtraces(listing)
 
 

@@ -2,7 +2,6 @@
 #include "case.h"
 #include "traffic.h"
 
-
 static void stop_and_check_frame(void)
 {
     char *text = NULL;
