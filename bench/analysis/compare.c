@@ -1,6 +1,8 @@
 #include "analysis/compare.h"
 
 #include "analysis/sweep.h"
+#include "costs/costs.h"
+#include "costs/samples.h"
 #include "measure/machine.h"
 #include "support/fail.h"
 #include "support/fields.h"
@@ -9,8 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A run has hundreds of points, so one alone is judged only on this many samples. */
-enum { SAMPLES_TO_JUDGE_A_POINT = 5 };
+/* A run has hundreds of points and operations, so each is judged only on this many samples. */
+enum { SAMPLES_TO_JUDGE_ALONE = 5 };
+static const double NOISE_OF_G = 0.03;
+static const double SAME_STATE_WEIGHT = 5;
 
 typedef struct comparison {
     json_t *out;
@@ -36,9 +40,9 @@ static bool same_subject(const curve *a, const curve *b)
            same_member(a, b, "cores");
 }
 
-static bool same_state(const curve *a, const curve *b)
+static double crossing_latency(const curve *of)
 {
-    return field_number(a->identity, "cores") == 1 || latencies_alike(a->latency_ns, b->latency_ns);
+    return field_number(of->identity, "cores") > 1 ? of->latency_ns : NAN;
 }
 
 /* Fills `shared` with the points of each curve at the grains that both have. Returns the samples
@@ -67,39 +71,42 @@ static json_t *new_row(const comparison *c, const curve *of)
     return row;
 }
 
+/* Completes a row. `least` is the ratio that is certain, or NAN if there is no telling.
+ * `latencies` are the base's and the run's, or NAN where they do not matter. */
+static void judge(const comparison *c, json_t *row, double least, const double latencies[2])
+{
+    /* A change of state alone can move a cost a hundredfold, by turning spins into sleeps. */
+    bool across = c->same_machine && !latencies_alike(latencies[0], latencies[1]);
+    json_object_set_new(row, "across_states", json_boolean(across));
+    json_object_set_new(row, "regression",
+                        across || isnan(least) ? json_null()
+                                               : json_boolean(least > 1 + c->tolerance));
+}
+
 /* `points` are the base's and the run's. `grain_ns` is NAN for the fit over all of them. */
 static void add_ratio(const comparison *c, const curve *pair[2], json_t *const points[2],
                       double grain_ns)
 {
     resampled base = curve_resample(points[0], 1);
     resampled run = curve_resample(points[1], 2);
+    double base_ns = figure_fitted_cost(base.measured, base.count, 0);
     estimate ratio = figure_ratio(&run, &base, figure_fitted_cost, 0);
 
-    /* No c grows faster than the latency, so across states that much is allowed for. */
-    bool across = c->same_machine && !same_state(pair[0], pair[1]);
-    double limit =
-        (1 + c->tolerance) * (across ? fmax(pair[1]->latency_ns / pair[0]->latency_ns, 1) : 1);
-    double significant = ratio.low;
-    if (!isnan(grain_ns)) {
-        /* At a coarse grain c is lost in the noise of g, so a point is judged by its whole time. */
-        size_t samples = (size_t)fmin((double)json_array_size(json_array_get(points[0], 0)),
-                                      (double)json_array_size(json_array_get(points[1], 0)));
-        significant = samples < SAMPLES_TO_JUDGE_A_POINT
-                          ? NAN
-                          : figure_ratio(&base, &run, figure_efficiency, 0).low;
-    } else if (isnan(significant)) {
-        /* The base's c cannot be told from zero. The finest point still bounds the ratio. */
-        significant = figure_ratio(&base, &run, figure_efficiency, 0).low;
-    }
+    /* A c that is lost in the noise of g, at a single point or because it is next to nothing, is
+     * judged by the whole time of the finest point, which cannot grow more than c does. */
+    double least = ratio.low;
+    if (!isnan(grain_ns) || isnan(least) || base_ns < NOISE_OF_G * base.measured[0].g_ns)
+        least = figure_ratio(&base, &run, figure_efficiency, 0).low;
+    for (int side = 0; side < 2 && !isnan(grain_ns); side++)
+        if (json_array_size(json_array_get(points[side], 0)) < SAMPLES_TO_JUDGE_ALONE)
+            least = NAN;
 
     json_t *row = new_row(c, pair[0]);
     field_set_number(row, "grain_ns", grain_ns);
-    field_set_number(row, "base_ns", figure_fitted_cost(base.measured, base.count, 0));
+    field_set_number(row, "base_ns", base_ns);
     field_set_number(row, "value_ns", figure_fitted_cost(run.measured, run.count, 0));
     field_set_estimate(row, "ratio", "ratio_ci", ratio);
-    json_object_set_new(row, "across_states", json_boolean(across));
-    json_object_set_new(row, "regression",
-                        isnan(significant) ? json_null() : json_boolean(significant > limit));
+    judge(c, row, least, (double[]){crossing_latency(pair[0]), crossing_latency(pair[1])});
     json_array_append_new(field_array(c->out, "ratios"), row);
     resampled_free(&base);
     resampled_free(&run);
@@ -121,8 +128,8 @@ static void add_ratios_of(const comparison *c, const curve *pair[2])
     json_decref(shared[1]);
 }
 
-/* Of the subject's curves in all states, the best pair: on one machine, of one state if there
- * is such a pair, and then with the most samples. False if no two share a grain. */
+/* Of the subject's curves in all states, the pair with the most samples. On one machine a pair of
+ * one state goes first, unless it is a mere sliver. False if no two share a grain. */
 static bool choose_pair(const comparison *c, const curve *subject, const curve_set sets[2],
                         const curve *pair[2])
 {
@@ -132,8 +139,8 @@ static bool choose_pair(const comparison *c, const curve *subject, const curve_s
             continue;
         for (const curve *b = sets[1].curves; b < sets[1].curves + sets[1].count; b++) {
             double score = same_subject(a, b) ? (double)share_points(a, b, (json_t *[2]){0}) : 0;
-            if (c->same_machine && same_state(a, b))
-                score *= 1e9;
+            if (c->same_machine && latencies_alike(crossing_latency(a), crossing_latency(b)))
+                score *= SAME_STATE_WEIGHT;
             if (score > best) {
                 best = score;
                 pair[0] = a;
@@ -211,6 +218,65 @@ static void compare_sets(const comparison *c, const curve_set sets[2], const cha
             skip(c, &sets[1].curves[i], &sets[0], labels[0]);
 }
 
+/* `samples` are those of one probe in the base and in the run. */
+static void add_cost_ratio(const comparison *c, const json_t *cost, json_t *const samples[2])
+{
+    double *values[2];
+    double latencies[2];
+    size_t counts[2];
+    for (int side = 0; side < 2; side++) {
+        values[side] = field_column(samples[side], "value");
+        latencies[side] =
+            field_number(cost, "cores") > 1 ? field_median(samples[side], "latency_ns") : NAN;
+        counts[side] = json_array_size(samples[side]);
+    }
+    estimate ratio = stats_ratio(values[1], counts[1], values[0], counts[0]);
+    json_t *row = json_pack("{si ss}", "run", c->run, "id", field_text(cost, "id"));
+    field_set_number(row, "base_ns", stats_median(values[0], counts[0]));
+    field_set_number(row, "value_ns", stats_median(values[1], counts[1]));
+    field_set_estimate(row, "ratio", "ratio_ci", ratio);
+    bool enough = counts[0] >= SAMPLES_TO_JUDGE_ALONE && counts[1] >= SAMPLES_TO_JUDGE_ALONE;
+    judge(c, row, enough ? ratio.low : NAN, latencies);
+    json_array_append_new(field_array(c->out, "costs"), row);
+    free(values[0]);
+    free(values[1]);
+}
+
+/* The run's samples of the probe: on one machine in the base's state, if it has any there. */
+static json_t *matching_samples(const comparison *c, const probe_samples *all, const json_t *cost)
+{
+    const char *operation = field_text(cost, "operation");
+    const char *implementation = field_text(cost, "implementation");
+    for (int state = 0; c->same_machine && state < all->results->state_count; state++) {
+        series alike = series_in_state(all, operation, implementation, state);
+        if (series_count(alike) > 0 &&
+            latencies_alike(series_median(alike, "latency_ns"), field_number(cost, "latency_ns")))
+            return series_samples(alike);
+    }
+    return series_samples(series_of(all, operation, implementation));
+}
+
+static void compare_costs(const comparison *c, const results *base, const results *run)
+{
+    json_t *summary = json_object();
+    costs_analyse(base, summary);
+    probe_samples all[] = {probe_samples_index(base), probe_samples_index(run)};
+    size_t i;
+    const json_t *cost;
+    json_array_foreach (json_object_get(summary, "costs"), i, cost) {
+        series ours =
+            series_of(&all[0], field_text(cost, "operation"), field_text(cost, "implementation"));
+        json_t *samples[] = {series_samples(ours), matching_samples(c, &all[1], cost)};
+        if (field_median(samples[0], "cores") == field_median(samples[1], "cores"))
+            add_cost_ratio(c, cost, samples);
+        json_decref(samples[0]);
+        json_decref(samples[1]);
+    }
+    probe_samples_free(&all[0]);
+    probe_samples_free(&all[1]);
+    json_decref(summary);
+}
+
 static bool on_same_machine(const results *a, const results *b)
 {
     json_t *pair = json_pack("[OO]", a->machine, b->machine);
@@ -236,8 +302,9 @@ json_t *compare_runs(const results *runs, const char *const *labels, size_t coun
     json_t *machines = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append(machines, runs[i].machine);
-    comparison c = {.out = json_pack("{s[] so s[] s[]}", "runs", "differences",
-                                     machine_differences(machines, compared), "ratios", "skipped"),
+    comparison c = {.out = json_pack("{s[] so s[] s[] s[]}", "runs", "differences",
+                                     machine_differences(machines, compared), "ratios", "costs",
+                                     "skipped"),
                     .tolerance = tolerance};
     json_decref(machines);
 
@@ -250,6 +317,7 @@ json_t *compare_runs(const results *runs, const char *const *labels, size_t coun
         c.same_machine = on_same_machine(&runs[0], &runs[i]);
         compare_sets(&c, (curve_set[]){base, set}, (const char *[]){labels[0], labels[i]});
         curves_free(&set);
+        compare_costs(&c, &runs[0], &runs[i]);
     }
     curves_free(&base);
     return c.out;

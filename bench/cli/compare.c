@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_FOLDERS = 16 };
+enum { MAX_FOLDERS = 16, MAX_REASONS = 6 };
 static const double DEFAULT_TOLERANCE = 0.1;
 
 /* The folder's last name, since the rest of a path may hold a user's name. */
@@ -45,104 +45,123 @@ static void print_differences(const json_t *comparison, const name_list *labels)
     table_print(&lines, stdout);
 }
 
-static bool is_regression(const json_t *ratio)
+/* The rows of one section that are about this run. The caller releases the array. */
+static json_t *rows_of(const json_t *comparison, const char *section, size_t run)
 {
-    return json_is_true(json_object_get(ratio, "regression"));
-}
-
-/* Each curve's fit, and of the single points only those that regressed. */
-static void add_ratio_row(table *lines, const json_t *ratio)
-{
-    double grain_ns = field_number(ratio, "grain_ns");
-    if (!isnan(grain_ns) && !is_regression(ratio))
-        return;
-    char *title = graph_title(ratio);
-    table_row(lines, "%s\t%s\t%s\t%s\t%s\t%s\t%s%s", title, field_text(ratio, "executor"),
-              isnan(grain_ns) ? "fitted" : show_duration(grain_ns).text,
-              show_duration(field_number(ratio, "base_ns")).text,
-              show_duration(field_number(ratio, "value_ns")).text,
-              show_estimate(field_estimate(ratio, "ratio", "ratio_ci"), show_number).text,
-              is_regression(ratio) ? "regression " : "",
-              json_is_true(json_object_get(ratio, "across_states"))
-                  ? "(not like for like: the latency states differ)"
-                  : "");
-    free(title);
+    json_t *rows = json_array();
+    size_t i;
+    json_t *row;
+    json_array_foreach (json_object_get(comparison, section), i, row)
+        if (field_number(row, "run") == (double)run)
+            json_array_append(rows, row);
+    return rows;
 }
 
 typedef struct tally {
-    size_t curves, judged, regressions;
+    size_t figures, judged, regressions;
     double log_sum, log_count;
 } tally;
+
+/* Each operation and each curve's fit is shown, and of the single points those that regressed. */
+static void add_ratio_row(table *lines, tally *t, const json_t *row)
+{
+    bool regression = json_is_true(json_object_get(row, "regression"));
+    bool across = json_is_true(json_object_get(row, "across_states"));
+    double grain_ns = field_number(row, "grain_ns");
+    estimate ratio = field_estimate(row, "ratio", "ratio_ci");
+    t->judged += json_is_boolean(json_object_get(row, "regression"));
+    t->regressions += regression;
+    t->figures += isnan(grain_ns) != 0;
+    if (isnan(grain_ns) && ratio.value > 0 && !across) {
+        t->log_sum += log(ratio.value);
+        t->log_count++;
+    }
+    if (!isnan(grain_ns) && !regression)
+        return;
+
+    char *what =
+        *field_text(row, "id") ? format_text("%s", field_text(row, "id")) : graph_title(row);
+    if (*field_text(row, "executor"))
+        append_text(&what, ": c of ", field_text(row, "executor"));
+    if (!isnan(grain_ns))
+        append_text(&what, " at ", show_duration(grain_ns).text);
+    table_row(
+        lines, "%s\t%s\t%s\t%s\t%s\t%s", what, show_duration(field_number(row, "base_ns")).text,
+        show_duration(field_number(row, "value_ns")).text, show_estimate(ratio, show_number).text,
+        regression ? "regression" : "", across ? "not judged: the latency states differ" : "");
+    free(what);
+}
+
+static json_t *ratios_of(const json_t *comparison, size_t run)
+{
+    json_t *ratios = rows_of(comparison, "ratios", run);
+    json_t *costs = rows_of(comparison, "costs", run);
+    json_array_extend(ratios, costs);
+    json_decref(costs);
+    return ratios;
+}
 
 static tally print_run(const json_t *comparison, const name_list *labels, size_t run)
 {
     tally t = {0};
     table lines = {0};
-    table_row(&lines, "graph\texecutor\tc\t%s\t%s\tratio\t", labels->items[0], labels->items[run]);
+    table_row(&lines, "\t%s\t%s\tratio\t", labels->items[0], labels->items[run]);
+    json_t *ratios = ratios_of(comparison, run);
+    json_t *skipped = rows_of(comparison, "skipped", run);
     size_t i;
     const json_t *row;
-    json_array_foreach (json_object_get(comparison, "ratios"), i, row) {
-        if (field_number(row, "run") != (double)run)
-            continue;
-        add_ratio_row(&lines, row);
-        t.judged += json_is_boolean(json_object_get(row, "regression"));
-        t.regressions += is_regression(row);
-        if (!isnan(field_number(row, "grain_ns")))
-            continue;
-        t.curves++;
-        if (field_number(row, "ratio") > 0 &&
-            !json_is_true(json_object_get(row, "across_states"))) {
-            t.log_sum += log(field_number(row, "ratio"));
-            t.log_count++;
-        }
-    }
+    json_array_foreach (ratios, i, row)
+        add_ratio_row(&lines, &t, row);
     putchar('\n');
     table_print(&lines, stdout);
 
-    json_array_foreach (json_object_get(comparison, "skipped"), i, row)
-        if (field_number(row, "run") == (double)run)
-            table_row(&lines, "%s on %s\t%s", field_text(row, "executor"),
-                      field_text(row, "scenario"), field_text(row, "reason"));
+    json_array_foreach (skipped, i, row) {
+        char *title = graph_title(row);
+        table_row(&lines, "%s: %s\t%s", title, field_text(row, "executor"),
+                  field_text(row, "reason"));
+        free(title);
+    }
     if (lines.rows)
         puts("\nNot compared");
     table_print(&lines, stdout);
+    json_decref(ratios);
+    json_decref(skipped);
     return t;
 }
 
 static json_t *sentence_on(tally t, const char *label, const char *base, double tolerance)
 {
-    char *text = format_text("%s against %s: %zu curve%s compared", label, base, t.curves,
-                             t.curves == 1 ? "" : "s");
+    char *text = format_text("%s against %s: %zu cost%s compared", label, base, t.figures,
+                             t.figures == 1 ? "" : "s");
     if (t.log_count > 0)
-        append_text(&text, "; the geometric mean of the ratios of c is ",
+        append_text(&text, "; the geometric mean of the ratios is ",
                     show_number(exp(t.log_sum / t.log_count)).text);
     json_t *sentence =
         t.judged ? json_sprintf("%s. Significantly worse by more than %s: %zu of %zu figures.",
                                 text, show_percent(tolerance).text, t.regressions, t.judged)
-                 : json_sprintf("%s. There are too few samples to judge them.", text);
+                 : json_sprintf("%s. None could be judged.", text);
     free(text);
     return sentence;
 }
 
 static void refuse_if_empty(const json_t *comparison, const name_list *labels, size_t run)
 {
-    size_t i;
-    const json_t *row;
-    json_array_foreach (json_object_get(comparison, "ratios"), i, row)
-        if (field_number(row, "run") == (double)run)
-            return;
-    const json_t *first = NULL;
-    json_array_foreach (json_object_get(comparison, "skipped"), i, row)
-        if (field_number(row, "run") == (double)run &&
-            (!first || strstr(field_text(first, "reason"), "not measured")))
-            first = row;
-    if (!first)
-        fail(STATUS_USAGE, "neither %s nor %s has a sweep to compare", labels->items[0],
-             labels->items[run]);
+    json_t *ratios = ratios_of(comparison, run);
+    bool empty = json_array_size(ratios) == 0;
+    json_decref(ratios);
+    if (!empty)
+        return;
+    char *reasons = format_text("%s", "");
+    json_t *skipped = rows_of(comparison, "skipped", run);
+    for (size_t i = 0; i < json_array_size(skipped) && i < MAX_REASONS; i++) {
+        const json_t *row = json_array_get(skipped, i);
+        append_text(&reasons, "\n  ", field_text(row, "executor"));
+        append_text(&reasons, " on ", field_text(row, "scenario"));
+        append_text(&reasons, ": ", field_text(row, "reason"));
+    }
     fail(STATUS_USAGE,
-         "%s and %s have no graph in common, so their figures cannot be compared; %s on %s: %s",
-         labels->items[0], labels->items[run], field_text(first, "executor"),
-         field_text(first, "scenario"), field_text(first, "reason"));
+         "%s and %s have no graph or operation in common, so they cannot be compared%s",
+         labels->items[0], labels->items[run], reasons);
 }
 
 static int write_comparison(const options *o, const json_t *summary)
@@ -212,7 +231,8 @@ static int compare(const options *o)
 
     if (o->has_fail_above && !regressions && !all_judged)
         fail(STATUS_USAGE,
-             "--fail-above needs intervals; measure with at least 2 rounds, better 5");
+             "--fail-above could judge nothing. It needs runs in the same latency state, with at "
+             "least 2 rounds for a sweep and 5 for costs; measure again");
     return o->has_fail_above && regressions ? STATUS_FAILED : status;
 }
 

@@ -29,8 +29,8 @@ typedef struct pace {
     double longest_ns;            /* a sweep ends where the shortest graph takes longer */
 } pace;
 
-static const pace QUICK = {15, 24, 3, 5, 3e6, 10e6, 70e6};
-static const pace FULL = {160, 205, 5, 15, 8e6, 20e6, 140e6};
+static const pace QUICK = {18, 28, 3, 5, 3e6, 10e6, 70e6};
+static const pace FULL = {165, 205, 5, 15, 8e6, 20e6, 140e6};
 
 /* A grain that the user named is measured even if that takes this long. */
 static const double LONGEST_ASKED_NS = 10e9;
@@ -218,7 +218,7 @@ static char **input_refusals(const struct scenario *const *chosen, size_t count,
 
 static double round_seconds(const sweep_plan *plan)
 {
-    const double with_warm_up = 1.3;
+    const double with_warm_up = 1.6; /* and with the overhead of the slow executors */
     double total_ns = 0;
     for (const cell *c = plan->cells; c < plan->cells + plan->cell_count; c++) {
         double sample_ns = fmax(plan->sample_ns, shortest_run_ns(c)) * with_warm_up + CHILD_NS;

@@ -69,6 +69,28 @@ Test(compare, noise_alone_is_no_regression)
     }
 }
 
+Test(compare, a_c_of_next_to_nothing_may_double)
+{
+    make_runs((made_up){.c_ns = 0.5}, (made_up){.c_ns = 1.5});
+    cr_assert_eq(regressions(), 0);
+    make_runs((made_up){.c_ns = -0.5}, (made_up){.c_ns = 20});
+    cr_assert(json_is_true(json_object_get(fitted(), "regression")));
+}
+
+Test(compare, single_operations_are_compared_too)
+{
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 100});
+    for (int i = 0; i < 10; i++)
+        results_add(&runs[i % 2],
+                    json_pack("{ss ss ss ss si si si}", "kind", "probe", "id", "switch.weft",
+                              "operation", "switch", "implementation", "weft", "round", i / 2,
+                              "cores", 1, "value", i % 2 ? 9 : 6));
+    const json_t *row = json_array_get(section("costs"), 0);
+    cr_assert_str_eq(field_text(row, "id"), "switch.weft");
+    cr_assert_eq(field_number(row, "ratio"), 1.5);
+    cr_assert(json_is_true(json_object_get(row, "regression")));
+}
+
 Test(compare, a_loss_that_grows_with_g_is_caught_at_the_points)
 {
     make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 100, .slope = 1.5});
@@ -92,13 +114,12 @@ Test(compare, like_states_are_matched_even_if_one_is_the_rarer)
     cr_assert(json_is_false(json_object_get(fitted(), "across_states")));
 }
 
-Test(compare, a_change_of_state_is_no_regression_but_does_not_hide_a_large_one)
+Test(compare, nothing_is_judged_across_states)
 {
-    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 400, .latency_ns = 235});
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 9000, .latency_ns = 235});
     cr_assert(json_is_true(json_object_get(fitted(), "across_states")));
+    cr_assert(json_is_null(json_object_get(fitted(), "regression")));
     cr_assert_eq(regressions(), 0);
-    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 2400, .latency_ns = 235});
-    cr_assert_gt(regressions(), 0);
 }
 
 Test(compare, it_says_how_the_machines_differ)
