@@ -20,6 +20,8 @@ struct wavefront_lane {
     uint64_t carried;
 } OWN_LINE;
 
+_Static_assert(sizeof(struct wavefront_lane) == CACHE_LINE, "the state travels with its signal");
+
 static size_t lane_after(const struct wavefront *graph, size_t lane)
 {
     return lane + 1 == graph->work.tasks ? 0 : lane + 1;

@@ -19,6 +19,8 @@ struct futex_signal {
     uint64_t wanted;
 } __attribute__((may_alias));
 
+_Static_assert(sizeof(struct futex_signal) <= FUTEX_SIGNAL_BYTES, "as the header says");
+
 static int64_t spin_limit_ns;
 
 static bool reached(uint32_t posted, uint64_t n)

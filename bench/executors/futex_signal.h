@@ -5,6 +5,9 @@
 
 #include "tasks.h"
 
+/* The rest of a task_signal is left alone. */
+#define FUTEX_SIGNAL_BYTES 16
+
 bool signal_posted(const struct task_signal *signal, uint64_t n);
 
 /* A waiter sleeps at once. */

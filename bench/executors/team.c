@@ -28,8 +28,13 @@ struct team {
     bool spins;
     const int *cpus;
     OWN_LINE uint64_t orders; /* the caller's own count */
-    OWN_LINE struct task_signal go;
-    struct order order;
+    OWN_LINE union {
+        struct task_signal go;
+        struct {
+            char used_by_go[FUTEX_SIGNAL_BYTES];
+            struct order order;
+        };
+    };
     /* In a team that sleeps, only the last member to finish wakes the caller. */
     OWN_LINE struct task_signal all_done;
     size_t working;

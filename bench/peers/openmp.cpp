@@ -20,7 +20,7 @@ int host(const sample_request *request, task_fn *body, void *arg)
 
 void spawn(task_fn *fn, void *arg)
 {
-#pragma omp task
+#pragma omp task firstprivate(fn, arg)
     fn(arg);
 }
 

@@ -54,7 +54,9 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     if serial and request["cpus"]:
         os.sched_setaffinity(0, request["cpus"][:1])
     with ThreadPoolExecutor(request["workers"]) as pool:
-        for_each: Callable[..., Any] = map if serial else pool.map
+        for_each: Callable[..., Any] = pool.map
+        if serial:
+            for_each = map
         fork_join(request, request["warmup_length"], for_each)
         return fork_join(request, request["length"], for_each)
 

@@ -103,12 +103,21 @@ func usage() (cpuNs, voluntary, involuntary int64) {
 	return u.Utime.Nano() + u.Stime.Nano(), int64(u.Nvcsw), int64(u.Nivcsw)
 }
 
+// The runtime's monitor thread wakes every 20 µs in a young process, and backs off to
+// 10 ms while the program computes. A sample should see that steady state.
+func outlastMonitor() {
+	for start := time.Now(); time.Since(start) < 15*time.Millisecond; {
+		kernel(0, 10000)
+	}
+}
+
 func measure(r *request, seed uint64, g graph, run func(*work) uint64) (object, error) {
 	runtime.GOMAXPROCS(r.Workers)
 	if err := settle(r.Cpus); err != nil {
 		return nil, err
 	}
 	timed := newWork(r, seed, r.Length)
+	outlastMonitor()
 	if r.WarmupLength > 0 {
 		run(newWork(r, seed, r.WarmupLength))
 	}
