@@ -90,11 +90,13 @@ uint64_t work_with_options(const struct work *work, size_t task, uint64_t step, 
     return output;
 }
 
-/* A step takes at least its longest task, and at least an equal share of all. */
-void work_finish_joined(const struct work *work, struct outcome *outcome)
+/* A joined step takes at least its longest task, and at least an equal share of all. */
+static void finish(const struct work *work, bool joined, struct outcome *outcome)
 {
     outcome->segments = work->length * work->tasks;
-    if (!work->params->predict)
+    outcome->mean_iterations = (double)work->iterations;
+    outcome->ceiling = 1;
+    if (!work->params->predict || work->params->shape.imbalance <= 1)
         return;
     double cores = (double)work->params->cores;
     double total = 0;
@@ -111,5 +113,15 @@ void work_finish_joined(const struct work *work, struct outcome *outcome)
         least_time += fmax((double)longest, (double)sum / cores);
     }
     outcome->mean_iterations = total / (double)outcome->segments;
-    outcome->ceiling = total > 0 ? total / (cores * least_time) : 1;
+    outcome->ceiling = joined && total > 0 ? total / (cores * least_time) : 1;
+}
+
+void work_finish(const struct work *work, struct outcome *outcome)
+{
+    finish(work, false, outcome);
+}
+
+void work_finish_joined(const struct work *work, struct outcome *outcome)
+{
+    finish(work, true, outcome);
 }

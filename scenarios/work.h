@@ -41,8 +41,11 @@ uint64_t work_size(const struct work *work, size_t task, uint64_t step);
 uint64_t work_with_options(const struct work *work, size_t task, uint64_t step, uint64_t input,
                            uint64_t iterations, bool touch);
 
-/* Fills in the segments, the mean size and the ceiling of a graph whose every step is
- * joined before the next. */
+/* Fills in the segments and the mean size of a graph that has a segment for each task
+ * and step, and a ceiling of 1. */
+void work_finish(const struct work *work, struct outcome *outcome);
+
+/* Likewise, with the ceiling of a graph whose every step is joined before the next. */
 void work_finish_joined(const struct work *work, struct outcome *outcome);
 
 /* The kernel is linear; this keeps errors in a sum of outputs from cancelling. */

@@ -100,6 +100,15 @@ Test(graphs, uneven_tasks_lower_the_ceiling_of_a_narrow_step)
     struct outcome outcome = expect(&fork_join_scenario, params);
     cr_assert(outcome.ceiling > 0.3 && outcome.ceiling < 0.5, "%f", outcome.ceiling);
     cr_assert_float_eq(outcome.mean_iterations, 1000, 50);
+
+    struct failure failure;
+    struct outcome unjoined = {0};
+    params.predict = true;
+    struct work *work = work_create_graph(sizeof *work, &params, &failure);
+    work_finish(work, &unjoined);
+    work_destroy_graph(work);
+    cr_assert(unjoined.ceiling == 1 && unjoined.segments == 4000);
+    cr_assert(unjoined.mean_iterations == outcome.mean_iterations);
 }
 
 static size_t heap_bytes(void)
