@@ -9,7 +9,8 @@
 
 void wf_counter_overflow(void)
 {
-    wf_fatal("weft_counter_add, or a kick: the count overflows int64_t");
+    wf_fatal(
+        "weft_counter_add, weft_kick, weft_kick_batch or weft_submit: the count overflows int64_t");
 }
 
 /* ---- Waking ---- */
