@@ -21,11 +21,11 @@ HERE = Path(__file__).resolve().parent
 LIB = HERE.parent.parent
 
 # Tiny, so that a few jobs fill each queue and a few steps reach each slow path.
-SIZES = {"RING_SLOTS": 4, "WATCH_SLOTS": 2, "QUEUE_BLOCK_TASKS": 2, "POOL_BATCH": 1,
+SIZES = {"RING_SLOTS": 8, "WATCH_SLOTS": 2, "QUEUE_BLOCK_TASKS": 2, "POOL_BATCH": 1,
          "TURNS_PER_TICK": 3, "SPIN_NS": 500, "MOST_PATIENCE": 2, "MOST_RESTRAINT": 3,
          "MUTEX_SPIN_ROUNDS": 1}
 REPLACED = {"sync.c", "topology_hwloc.c"}
-SEEDS = 2000
+SEEDS = 4000
 MOST_SEEDS_FOR_A_FAULT = 50000
 SEEDS_PER_PROCESS = 5000
 

@@ -64,6 +64,12 @@ FAULTS = [
           "wf_idle_cover_timers(s)", NOTHING),
     Fault("watched-by-wrong-worker", "carried", "watch.h", "watch_accepts",
           "may_run_on(w->fiber->job, w)", "true"),
+    Fault("no-look-at-stuck-worker", "held-up", "choose.c", "audit",
+          "relieve_stuck_worker(w, first, last)", NOTHING),
+    Fault("no-look-at-buried-job", "buried", "choose.c", "audit",
+          "promote_buried_job(w, level)", NOTHING),
+    Fault("no-look-for-urgent-work", "urgent", "choose.c", "wf_choose_carefully",
+          "wf_steal_by_hint(w, level)", "NULL"),
     # A waiter that is published early, and other things taken twice
     Fault("waiter-published-early", "rally", "fiber.h", "fiber_is_vacant",
           "load_acquire(&fiber->occupied)", "false"),

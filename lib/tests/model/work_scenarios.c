@@ -95,8 +95,12 @@ static void kick_and_compute(void *unused)
         weft_for((size_t)world.count, 1, job_of(NULL, 0).priority, meet_in_range, NULL);
         return;
     }
-    for (int i = 1; i < world.count; i++) {
-        kick(meet, i);
+    weft_job jobs[MOST_JOBS];
+    for (int left = world.count - 1, batch; left > 0; left -= batch) {
+        batch = between(1, left);
+        for (int i = 0; i < batch; i++)
+            jobs[i] = job_of(meet, 0);
+        weft_kick_batch(jobs, (size_t)batch, &world.done);
         dawdle();
     }
     meet(unused);
@@ -264,37 +268,81 @@ static void priorities(void)
     gate_free(world.gates[0]);
 }
 
-static void end_the_rally(void *unused)
+static void note_priority_and_end(void *priority)
+{
+    note_priority(priority);
+    model_mark(MARK_ENDED);
+}
+
+static void kick_own_job(void *unused)
+{
+    (void)unused;
+    weft_kick(&(weft_job){.fn = note_priority_and_end}, &world.done);
+    model_mark(MARK_BEGUN);
+    model_await(MARK_REACHED, 1);
+    weft_wait(&world.counter, -1); /* does not suspend, and orders the root's kick before */
+}
+
+static void kick_urgent_job(void *unused)
+{
+    (void)unused;
+    world.total = WEFT_PRIORITY_HIGH;
+    weft_kick(&(weft_job){.fn = kick_own_job}, &world.done);
+    model_await(MARK_BEGUN, 1);
+    weft_job job = job_of(note_priority_and_end, WEFT_PRIORITY_HIGH);
+    job.priority = WEFT_PRIORITY_HIGH;
+    weft_kick(&job, &world.done);
+    weft_counter_add(&world.counter, -1);
+    model_mark(MARK_REACHED);
+    model_await(MARK_ENDED, 2);
+}
+
+static void urgent(void)
+{
+    run_root(2, kick_urgent_job);
+}
+
+static void end_the_chains(void *unused)
 {
     (void)unused;
     model_mark(MARK_ENDED);
 }
 
-/* Each link makes the next one ready, so no worker ever runs dry. */
-static void keep_busy(void *unused)
+/* Each link kicks the next, so its worker never runs dry. */
+static void run_chain(void *unused)
 {
+    (void)unused;
+    model_mark(MARK_BEGUN);
     model_compute(MILLISECOND);
-    if (model_marks(MARK_ENDED) > 0)
-        return;
-    if (model_random(2))
-        weft_yield();
-    weft_kick(&(weft_job){.fn = keep_busy, .arg = unused}, &world.done);
+    if (model_marks(MARK_ENDED) == 0)
+        weft_kick(&(weft_job){.fn = run_chain}, &world.done);
 }
 
 static void bury_a_job(void *unused)
 {
     (void)unused;
-    weft_kick(&(weft_job){.fn = end_the_rally}, &world.done);
-    for (int i = 0; i < world.workers; i++)
-        weft_kick(&(weft_job){.fn = keep_busy}, &world.done);
-    if (world.workers > 1 && model_random(2))
-        model_await(MARK_ENDED, 1);
+    weft_kick(&(weft_job){.fn = end_the_chains}, &world.done);
+    weft_kick(&(weft_job){.fn = run_chain}, &world.done);
     weft_wait(&world.done, 0);
 }
 
-static void fairness(void)
+static void buried(void)
 {
-    run_root(between(1, 2), bury_a_job);
+    run_root(1, bury_a_job);
+}
+
+static void hold_up_a_job(void *unused)
+{
+    (void)unused;
+    weft_kick(&(weft_job){.fn = run_chain}, &world.done);
+    model_await(MARK_BEGUN, 1);
+    weft_kick(&(weft_job){.fn = end_the_chains}, &world.done);
+    model_await(MARK_ENDED, 1);
+}
+
+static void held_up(void)
+{
+    run_root(2, hold_up_a_job);
 }
 
 const struct scenario work_scenarios[] = {
@@ -307,6 +355,8 @@ const struct scenario work_scenarios[] = {
     {"timers", timers},
     {"carried", carried},
     {"priorities", priorities},
-    {"fairness", fairness},
+    {"urgent", urgent},
+    {"buried", buried},
+    {"held-up", held_up},
     {0},
 };
