@@ -57,7 +57,11 @@ void wf_counter_wake(struct worker *w, weft_counter *c, uint64_t stamp, int64_t 
         wake_any(w, c, stamp, count);
         return;
     }
-    w->fiber->last_signalled = c;
+    const void **signalled = w->fiber->signalled;
+    if (signalled[0] != &c->lock_) {
+        signalled[1] = signalled[0];
+        signalled[0] = &c->lock_;
+    }
     c->watcher_ = NULL;
     latch_open_with(&c->lock_, stamp + LATCH_STAMP_STEP);
     ready_notify(w->scheduler, LEVEL_NORMAL);
@@ -123,8 +127,10 @@ static ALWAYS_INLINE int park_on(struct worker *w, weft_counter *c, int64_t at_m
         watch_add(w, &c->lock_, stamp);
         latch_open_with(&c->lock_, stamp);
         wf_suspend(w, c);
-        /* A job in a loop will wake the same job as last time: fetch that line behind its work. */
-        prefetch_for_write(waiter.fiber->last_signalled);
+        /* A job in a loop will wake the same jobs as last time: fetch their lines behind its work.
+         */
+        prefetch_for_write(waiter.fiber->signalled[0]);
+        prefetch_for_write(waiter.fiber->signalled[1]);
         return 0;
     }
     c->waiters_ = wf_heap_insert(c->waiters_, &waiter.by_value);

@@ -37,8 +37,8 @@ struct fiber {
     bool occupied;
     bool held; /* by weft_dump, which alone writes this; see dump.c */
 
-    const void *last_signalled; /* only ever prefetched */
-    struct waiter *waiter;      /* while it is parked */
+    const void *signalled[2]; /* the watched words that it last changed; never dereferenced */
+    struct waiter *waiter;    /* while it is parked */
     struct spare spare;
     char *inline_limit; /* above this, a full stack_size is left */
     char *bottom;       /* the lowest usable byte; the guard is below */
@@ -113,6 +113,7 @@ struct worker {
     struct habits {
         int64_t spin_ns;
         unsigned patience, restraint; /* in polls; see search.c */
+        unsigned choosy, refusals;    /* see watch.c */
         int64_t stole_at;             /* 0 unless the last steal is being timed */
         struct worker *victim;
         uint64_t victim_jobs; /* its tally, when last read */

@@ -25,10 +25,12 @@ static const struct task *steal_from_shelf(struct worker *w, struct worker *vict
     return ring_steal(&shelf->ring, &w->taken) ? count_steal(w, victim) : NULL;
 }
 
-static const struct task *steal_fiber(struct worker *w, struct worker *victim, enum level level)
+static const struct task *steal_fiber(struct worker *w, struct worker *victim, enum level level,
+                                      bool choosy)
 {
     const struct task *task = steal_from_shelf(w, victim, level, RING_WOKEN);
-    struct fiber *fiber = !task && level == LEVEL_NORMAL ? wf_watch_steal(&victim->watch) : NULL;
+    struct fiber *fiber =
+        !task && level == LEVEL_NORMAL ? wf_watch_steal(&victim->watch, choosy ? w : NULL) : NULL;
     if (fiber) {
         set_resume_task(&w->taken, fiber, level);
         task = count_steal(w, victim);
@@ -42,7 +44,7 @@ static const struct task *steal_fiber(struct worker *w, struct worker *victim, e
 
 const struct task *wf_steal_from(struct worker *w, struct worker *victim, enum level level)
 {
-    const struct task *task = steal_fiber(w, victim, level);
+    const struct task *task = steal_fiber(w, victim, level, false);
     return task ? task : steal_from_shelf(w, victim, level, RING_JOBS);
 }
 
@@ -81,7 +83,7 @@ static const struct task *steal_waiting_fiber(struct worker *w)
 {
     const struct task *task = NULL;
     for (int turn = 0, turns = victims_per_sweep(w); turn < turns && !task; turn++)
-        task = steal_fiber(w, victim_in_sweep(w, turn), LEVEL_NORMAL);
+        task = steal_fiber(w, victim_in_sweep(w, turn), LEVEL_NORMAL, true);
     return task;
 }
 

@@ -31,16 +31,71 @@ void wf_watch_evict(struct worker *w, uint32_t position)
     }
 }
 
-struct fiber *wf_watch_steal(struct watch *watch)
+/* ---- Stealing ----
+ *
+ * Each dependency between two workers costs cache misses. So a thief that has
+ * lately had a choice wants a fiber that wakes one of its own, and lets a few looks
+ * pass for it. Chains of jobs then stay in one piece on each worker.
+ */
+
+enum { CHOOSY_STEALS = 16, MOST_REFUSALS = 4 };
+
+struct words {
+    const void *of[WATCH_SLOTS];
+    size_t count;
+};
+
+static void list_words(struct watch *watch, struct words *words)
 {
-    if (watch_is_empty(watch) || !latch_try_close(&watch->latch))
-        return NULL;
-    struct fiber *fiber = NULL;
-    uint32_t tail = load_acquire(&watch->tail);
-    for (uint32_t at = load_relaxed(&watch->head); at != tail && !fiber; at++)
-        if (!watch_entry(watch, at)->placed && watched_has_fired(watch_entry(watch, at)))
-            fiber = watch_remove(watch, at);
+    latch_close(&watch->latch);
+    for (uint32_t at = load_relaxed(&watch->head); at != watch->tail; at++)
+        words->of[words->count++] = watch_entry(watch, at)->word;
     latch_open(&watch->latch);
+}
+
+static bool signals_any(const struct fiber *fiber, const struct words *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (words->of[i] == fiber->signalled[0] || words->of[i] == fiber->signalled[1])
+            return true;
+    return false;
+}
+
+/* Takes the oldest fiber that signals one of `wanted`, or if that is empty, the oldest. */
+static struct fiber *steal_among(struct watch *watch, const struct words *wanted, int *ready)
+{
+    if (!latch_try_close(&watch->latch))
+        return NULL;
+    uint32_t tail = load_acquire(&watch->tail);
+    uint32_t chosen = tail;
+    for (uint32_t at = load_relaxed(&watch->head); at != tail; at++) {
+        const struct watched *entry = watch_entry(watch, at);
+        if (entry->placed || !watched_has_fired(entry))
+            continue;
+        ++*ready;
+        if (chosen == tail && (wanted->count == 0 || signals_any(entry->fiber, wanted)))
+            chosen = at;
+    }
+    struct fiber *fiber = chosen == tail ? NULL : watch_remove(watch, chosen);
+    latch_open(&watch->latch);
+    return fiber;
+}
+
+struct fiber *wf_watch_steal(struct watch *watch, struct worker *thief)
+{
+    if (watch_is_empty(watch))
+        return NULL;
+    struct habits *habits = thief ? &thief->habits : NULL;
+    struct words wanted;
+    wanted.count = 0;
+    if (habits && habits->choosy > 0 && habits->refusals < MOST_REFUSALS)
+        list_words(&thief->watch, &wanted);
+    int ready = 0;
+    struct fiber *fiber = steal_among(watch, &wanted, &ready);
+    if (habits && ready > 0) {
+        habits->choosy = ready > 1 ? CHOOSY_STEALS : habits->choosy - (fiber && habits->choosy > 0);
+        habits->refusals = fiber ? 0 : habits->refusals + 1;
+    }
     return fiber;
 }
 

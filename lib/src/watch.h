@@ -81,8 +81,9 @@ void wf_watch_evict(struct worker *w, uint32_t position);
 
 /* ---- Other workers ---- */
 
-/* Takes the oldest fiber whose wait is over and that may move. */
-struct fiber *wf_watch_steal(struct watch *watch);
+/* Takes a fiber whose wait is over and that may move. A `thief` that is named may
+ * pass over some for one that suits it better. */
+struct fiber *wf_watch_steal(struct watch *watch, struct worker *thief);
 /* Unlike a failed steal, this misses nothing behind a closed latch. */
 bool wf_watch_is_quiet(struct watch *watch);
 
