@@ -39,7 +39,9 @@ class Variant:
         output = run(*self.command("weft-planted", bug, "right"), env=self.env)
         check(output == "", f"a report on the right program:\n{output}")
         status, output = attempt(*self.command("weft-planted", bug, "wrong"), env=self.env)
-        check(status != 0 and re.search(words, output) and f"planted_{bug}" in output,
+        # An overflow ends in the library's own message, which the tool must not swallow.
+        located = f"planted_{bug}" in output or bug == "stack_overflow"
+        check(status != 0 and re.search(words, output) and located,
               f"the planted {bug} was not reported:\n{output}")
 
     def claims(self, tools=""):
@@ -69,7 +71,7 @@ def asan(folder):
                       more=["weft-planted-in-criterion"])
     variant.passes()
     for bug, words in {**MEMORY_BUGS, "undefined": "signed integer overflow",
-                       "stack_overflow": "stack.overflow"}.items():
+                       "stack_overflow": "stack overflow in job"}.items():
         variant.reports(bug, words)
     status, output = attempt(*variant.command("weft-planted-in-criterion"))
     check(status != 0 and "LeakSanitizer" in output, f"Criterion passed a leak:\n{output}")
@@ -106,7 +108,7 @@ def valgrind(folder):
     variant.passes(["*_w2", "*_once", "-misuse/*"], workers=(1, 2, 8))
     for bug, words in {"leak": "definitely lost", "arena_overrun": "Invalid write",
                        "use_after_rewind": "Invalid write",
-                       "stack_overflow": "overflow|Invalid write|Bad permissions"}.items():
+                       "stack_overflow": "stack overflow in job"}.items():
         variant.reports(bug, words)
 
 
@@ -161,8 +163,8 @@ def aarch64(folder):
     # Start files without landing pads, as in Debian 12, switch BTI off for whatever
     # includes them. Linked without them, the library has it enforced.
     library = (variant.folder / "lib/libweft.so").resolve()
-    run(cc, "-shared", "-nostartfiles", "-Wl,-soname,libweft.so.0,--defsym=__dso_handle=0",
-        variant.folder / "merged.o", "-o", library)
+    run(cc, "-shared", "-nostartfiles", "-Wl,-z,force-bti,-soname,libweft.so.0",
+        "-Wl,--defsym=__dso_handle=0", variant.folder / "merged.o", "-o", library)
     check("BTI" in claims_of(library), "BTI is not enforced")
     variant.passes(workers=(1, 2, 8))
 

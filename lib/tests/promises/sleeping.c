@@ -165,11 +165,13 @@ static void work_then_doze(void *unused)
 
 CASE(promise8, nothing_stirs_while_jobs_sleep)
 {
+    skip_if(UNDER_TSAN, "TSan has a thread that keeps waking");
     run_root(DEFAULTS, work_then_doze, NULL);
 }
 
 CASE(promise8, nothing_stirs_between_runs)
 {
+    skip_if(UNDER_TSAN, "TSan has a thread that keeps waking");
     start_scheduler(DEFAULTS);
     CHECK_OK(weft_run(scheduler, do_nothing, NULL));
     run_many(100, do_nothing, NULL);

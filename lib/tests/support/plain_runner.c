@@ -17,6 +17,7 @@ static struct {
 } cases[2048];
 static size_t case_count;
 
+static const test_case *own_case; /* in a child */
 static int passed, skipped, failed;
 
 void case_register(const test_case *c)
@@ -29,7 +30,7 @@ void case_register(const test_case *c)
 void skip_if(bool condition, const char *reason)
 {
     if (condition) {
-        printf("skipped, as %s: ", reason);
+        printf("skipped %s: %s\n", own_case->name, reason);
         exit(SKIPPED);
     }
 }
@@ -53,6 +54,7 @@ static pid_t start_case(const test_case *c)
         check_failed(__FILE__, __LINE__, "cannot fork: %m");
     if (child > 0)
         return child;
+    own_case = c;
     if (!case_run(c))
         check_failed(__FILE__, __LINE__, "the case checked nothing");
     /* Not _exit: the tools look for leaks and set the status on the way out. */
@@ -74,7 +76,6 @@ static void finish_a_case(void)
         passed++;
     } else if (WIFEXITED(status) && WEXITSTATUS(status) == SKIPPED) {
         skipped++;
-        printf("%s\n", name);
     } else {
         failed++;
         if (WIFSIGNALED(status))
