@@ -129,6 +129,8 @@ def comparison():
                "regression": grain is None} for grain in (250, 1000, None)]
     return {"format": 1, "answer": ["It got slower."], "comparison": {
         "runs": runs, "ratios": ratios,
+        "costs": [{"run": 1, "id": "yield.weft", "base_ns": 12, "value_ns": 6, "ratio": 0.5,
+                   "ratio_ci": around(0.5), "across_states": True, "regression": None}],
         "differences": [{"what": "build.commit", "values": ["abc", "def"]}],
         "skipped": [{"run": 1, "scenario": "tree", "executor": "go", "workers": 2,
                      "reason": "only in one run"}]}}

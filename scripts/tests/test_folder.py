@@ -114,6 +114,13 @@ def test_parts_that_were_not_measured_are_left_out(tmp_path):
     assert "no usable samples" in draw(tmp_path / "nothing", {"format": 1}).text
 
 
+def test_a_comparison_names_differences_regressions_and_what_was_skipped(tmp_path):
+    text = " ".join(draw(tmp_path, made_up.comparison()).text.split())
+    for expected in ("It got slower.", "build.commit", "fitted c regression 60 ns 90 ns 1.5×",
+                     "yield.weft in different latency states 12 ns 6 ns 0.5×", "only in one run"):
+        assert expected in text
+
+
 def test_a_machine_record_that_was_edited_by_hand_is_shown_as_it_is(tmp_path):
     machine = {"format": 1, "cpu": "my laptop", "started": 2027, "system": ["withheld"]}
     page = draw(tmp_path, made_up.summary() | {"machine": machine})
