@@ -18,8 +18,7 @@
 #define SAVED_FP state.uc_mcontext.gregs[REG_RBP]
 #elif defined(__aarch64__) && defined(__LP64__)
 #define SAVED_SP state.uc_mcontext.sp
-#define SAVED_PC state.uc_mcontext.regs[1] /* where swapcontext in glibc keeps its return address  \
-                                            */
+#define SAVED_PC state.uc_mcontext.regs[1] /* glibc's swapcontext returns through x1 */
 #define SAVED_FP state.uc_mcontext.regs[29]
 #endif
 

@@ -130,3 +130,19 @@ def test_mistakes_get_their_cause():
     for message in ["usage: weft jobs", "usage: weft fiber", "0 has no suspended fiber 99",
                     "1 has no suspended fiber 0", "fiber 0 has only", "/dev/null/core"]:
         assert message in listing
+
+
+@pytest.mark.parametrize("damage", ["another build", "truncated", "empty", "gone"])
+def test_weft_dump_takes_no_names_from_a_library_that_has_changed(tmp_path, damage):
+    """gdb serves only to change the file between its loading and the dump."""
+    _, dump = listing_of_run(PROGRAM)
+    image = Path(re.search(r"wf_worker_loop\S* \((.*)\+0x", dump)[1]).read_bytes()
+    library, changed = tmp_path / "libweft.so.0", tmp_path / "changed"
+    library.write_bytes(image)
+    build_id = image.index(b"\x03\0\0\0GNU\0") + 8
+    changed.write_bytes({"another build": image[:build_id] + bytes(8) + image[build_id + 8:],
+                         "truncated": image[:5000]}.get(damage, b""))
+    change = f"rm '{library}'" if damage == "gone" else f"mv '{changed}' '{library}'"
+    text = gdb([PROGRAM], f"set environment LD_PRELOAD {library}", "set startup-with-shell off",
+               "start", "break weft_dump", "continue", f"shell {change}", "continue")
+    assert set(backtraces(text)['"left"']) == {"??", "take_both", "dine"}

@@ -139,5 +139,6 @@ def test_a_trace_may_begin_and_end_anywhere(workers, max_events):
     for _ in range(3):
         trace = Trace("midstream", workers, max_events)
         names = {piece.name for piece in trace.slices}
-        assert names and names <= {"root", "lane", "errand", "deadline"}
+        # "signal": the trace began between a job's end and the drop of its counter.
+        assert names and names <= {"root", "lane", "errand", "deadline", "signal"}
         assert max_events < 100 or ("errand" in names and trace.arrows)
