@@ -59,8 +59,24 @@ func serialForkJoin(w *work) uint64 {
 }
 
 func forkJoin(w *work) uint64 {
+	type job struct{ task, step, carry uint64 }
+	jobs := make(chan job, w.tasks)
+	defer close(jobs)
+	var pending sync.WaitGroup
+	for i := uint64(0); i < w.workers; i++ {
+		go func() {
+			for j := range jobs {
+				w.forkJoinTask(j.task, j.step, j.carry)
+				pending.Done()
+			}
+		}()
+	}
 	return w.runSteps(func(step, carry uint64) {
-		together(w.tasks, func(task uint64) { w.forkJoinTask(task, step, carry) })
+		pending.Add(int(w.tasks))
+		for task := uint64(0); task < w.tasks; task++ {
+			jobs <- job{task, step, carry}
+		}
+		pending.Wait()
 	})
 }
 
@@ -109,21 +125,23 @@ func serialWavefront(w *work) (carried uint64) {
 	return carried
 }
 
-// The lanes do the heads, and one goroutine the tails. If the lanes pass the state
-// round a ring instead, each wakes the next on its own core and the others stay idle.
-func wavefront(w *work) (carried uint64) {
-	heads := channels(w.tasks, 0)
-	for lane := range heads {
-		go func(lane uint64) {
-			for i := lane; i < w.length; i += w.tasks {
-				heads[lane] <- w.head(lane, i)
-			}
-		}(uint64(lane))
+// A ring with one goroutine per worker. With one per lane, each wakes the next on its
+// own core and the other cores stay idle.
+func wavefront(w *work) uint64 {
+	size := w.workers
+	if size > w.tasks {
+		size = w.tasks
 	}
-	for i := uint64(0); i < w.length; i++ {
-		carried = w.tail(i, <-heads[i%w.tasks], carried)
-	}
-	return carried
+	carried := channels(size, 1)
+	carried[0] <- 0
+	together(size, func(member uint64) {
+		in, out := carried[member], carried[(member+1)%size]
+		for i := member; i < w.length; i += size {
+			head := w.head(i%w.tasks, i)
+			out <- w.tail(i, head, <-in)
+		}
+	})
+	return <-carried[w.length%size]
 }
 
 func serialTree(w *work) uint64 {

@@ -33,6 +33,7 @@ type loneValue struct {
 type work struct {
 	seed, length, tasks uint64
 	iterations, added   uint64
+	workers             uint64
 	buffer              int
 	uneven              bool
 	sizes               []uint64
@@ -44,7 +45,7 @@ func newWork(r *request, seed, length uint64) *work {
 	w := &work{
 		seed: seed, length: length, tasks: r.Shape.Width * r.Cores,
 		iterations: r.Iterations, added: r.AddedIterations,
-		buffer: r.Shape.Buffer,
+		workers: uint64(r.Workers), buffer: r.Shape.Buffer,
 		uneven: r.Shape.Imbalance > 1, sizes: r.Sizes,
 	}
 	w.states = make([]loneValue, w.tasks)
