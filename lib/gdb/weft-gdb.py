@@ -155,7 +155,7 @@ class FrameId:
     pc: gdb.Value
 
 
-class FiberUnwinder(unwinder.Unwinder):  # type: ignore[name-defined, misc]
+class FiberUnwinder(unwinder.Unwinder):  # type: ignore[name-defined]
     """Makes a fiber look like the caller of the thread's innermost frame.
 
     Setting the thread's registers instead would put a live process at risk, and a core file
