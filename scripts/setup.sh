@@ -29,6 +29,7 @@ tests      python3-numpy          has_module matplotlib numpy
 tests      flac                   has_program flac
 slow       git                    has_program git
 slow       xz-utils               has_program xz
+slow       libudev-dev            has_library libudev
 slow       clang                  has_program clang clang++
 slow       libclang-rt-dev        links clang -fsanitize=address
 slow       llvm                   has_program llvm-ar
