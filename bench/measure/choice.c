@@ -67,12 +67,12 @@ static const struct catalog_entry *require_executor(const struct catalog *catalo
     fail(STATUS_USAGE, "--executor: this build has no '%s'; choose from %s", name, choices);
 }
 
-static bool taken_by_default(const struct catalog_entry *entry, const options *o)
+static bool taken_by_default(const struct catalog_entry *entry, bool all)
 {
     for (size_t i = 0; i < COUNT_OF(USUAL_EXECUTORS); i++)
         if (strcmp(entry->name, USUAL_EXECUTORS[i]) == 0)
             return true;
-    return entry->peer || (o->everything && strcmp(entry->name, "serial") != 0);
+    return entry->peer || (all && strcmp(entry->name, "serial") != 0);
 }
 
 static bool names_scenario(const char *name, const struct scenario *scenario)
@@ -95,7 +95,7 @@ static name_list executor_names(const struct scenario *scenario, const options *
         for (size_t i = 0; i < o->executors.count; i++)
             add_name(&names, o->executors.items[i]);
         for (size_t i = 0; i < catalog->count && !o->executors.count; i++)
-            if (taken_by_default(&catalog->entries[i], o))
+            if (taken_by_default(&catalog->entries[i], o->everything && !scenario->workload))
                 add_name(&names, catalog->entries[i].name);
     }
     if (control_model || names.count == 0)

@@ -36,7 +36,7 @@ static const pace FULL = {165, 205, 5, 15, 8e6, 20e6, 140e6};
 static const double LONGEST_ASKED_NS = 10e9;
 /* Guesses, for the budget only. */
 static const double CHILD_NS = 5e6;
-static const double WORKLOAD_NS = 60e6;
+static const double WORKLOAD_NS = 30e6;
 
 typedef struct planner {
     sweep_plan *plan;
