@@ -29,8 +29,8 @@ typedef struct pace {
     double longest_ns;            /* a sweep ends where the shortest graph takes longer */
 } pace;
 
-static const pace QUICK = {18, 28, 3, 5, 3e6, 10e6, 70e6};
-static const pace FULL = {165, 205, 5, 15, 8e6, 20e6, 140e6};
+static const pace QUICK = {17, 28, 3, 5, 3e6, 10e6, 70e6};
+static const pace FULL = {165, 210, 5, 15, 8e6, 20e6, 140e6};
 
 /* A grain that the user named is measured even if that takes this long. */
 static const double LONGEST_ASKED_NS = 10e9;

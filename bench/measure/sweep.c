@@ -18,6 +18,10 @@
 /* How much time, on top of the planned, may go to filling gaps. */
 static const double TOP_UP_SHARE = 0.1;
 
+static const double USUAL_OVERHEAD_NS = 250;
+/* The pilots make the first round longer by about this much. */
+static const double PILOT_SHARE = 0.25;
+
 static sweep_plan planned;
 
 typedef struct sweep {
@@ -56,23 +60,34 @@ static void give_up_scenario(const sweep *run, const trial *failed)
                 run->trials[c][e].given_up = true;
 }
 
+/* The overhead at a finer grain, where one has run, saves most pilots a second go. */
+static double guess_overhead(const sweep *run, size_t c, size_t e)
+{
+    for (; c > 0 && planned.cells[c - 1].entrants == planned.cells[c].entrants &&
+           planned.cells[c - 1].params.grain_ns < planned.cells[c].params.grain_ns;
+         c--) {
+        const trial *finer = &run->trials[c - 1][e];
+        if (finer->segment_ns > 0)
+            return fmax(finer->segment_ns - finer->cell->params.grain_ns, 0);
+    }
+    return USUAL_OVERHEAD_NS + session_options(run->session)->add_cost_ns;
+}
+
 static void choose_length(const sweep *run, size_t c, size_t e)
 {
     trial *t = &run->trials[c][e];
-    const json_t *earlier = find_sample(run, t, 0);
-    if (field_number(earlier, "length") >= 1) {
-        t->length = (uint64_t)field_number(earlier, "length");
-        return;
-    }
-    /* The overhead at the grain before is a good guess, which saves most pilots a second go. */
-    const trial *finer =
-        c > 0 && planned.cells[c - 1].entrants == t->cell->entrants ? &run->trials[c - 1][e] : NULL;
-    double overhead_ns = finer ? finer->segment_ns - finer->cell->params.grain_ns : 0;
-    if (!finer || finer->cell->params.grain_ns >= t->cell->params.grain_ns || overhead_ns < 0)
-        overhead_ns = 1000;
-    overhead_ns = fmax(overhead_ns, session_options(run->session)->add_cost_ns);
-    if (!trial_pilot(run->session, t, planned.sample_ns, overhead_ns))
+    double earlier = field_number(find_sample(run, t, 0), "length");
+    if (earlier >= 1)
+        t->length = (uint64_t)earlier;
+    else if (!trial_pilot(run->session, t, planned.sample_ns, guess_overhead(run, c, e)))
         give_up_scenario(run, t);
+}
+
+static void choose_lengths(const sweep *run, size_t c)
+{
+    for (size_t e = 0; e < planned.cells[c].entrant_count; e++)
+        if (!run->trials[c][e].given_up && run->trials[c][e].length == 0)
+            choose_length(run, c, e);
 }
 
 static void take_sample(sweep *run, trial *t, int round, serial_time *shared)
@@ -98,6 +113,7 @@ static void take_sample(sweep *run, trial *t, int round, serial_time *shared)
 /* What is left of an interrupted block gets a new number, and so is never paired across the gap. */
 static void take_block(sweep *run, size_t c, int round)
 {
+    choose_lengths(run, c);
     size_t count = planned.cells[c].entrant_count;
     size_t *order = allocate(count, sizeof *order);
     uint64_t random = planned.cells[c].params.seed << 40 ^ c << 20 ^ (size_t)round / count;
@@ -121,25 +137,14 @@ static bool block_is_open(const sweep *run, size_t c, int round)
     return false;
 }
 
-/* `step` counts rounds; the pilots come before the first and weigh a quarter of one. */
+/* `step` counts rounds. */
 static void show_step(const sweep *run, double step, const char *phase, const cell *c)
 {
     char *label = format_text("%s: %s at %s", phase, c->scenario->name,
                               show_duration(c->params.grain_ns).text);
-    session_progress(run->session, (step + 0.25) / (planned.rounds + 0.25), label);
+    double done = (step + PILOT_SHARE * fmin(step, 1)) / (planned.rounds + PILOT_SHARE);
+    session_progress(run->session, done, label);
     free(label);
-}
-
-static void take_pilots(const sweep *run)
-{
-    for (size_t c = 0; c < planned.cell_count; c++) {
-        if (run->next_block == 0)
-            show_step(run, ((double)c / (double)planned.cell_count - 1) / 4, "pilot runs",
-                      &planned.cells[c]);
-        for (size_t e = 0; e < planned.cells[c].entrant_count; e++)
-            if (!run->trials[c][e].given_up)
-                choose_length(run, c, e);
-    }
 }
 
 /* In a new order each round, so that a spell of noise does not hit neighbouring grains. */
@@ -239,7 +244,6 @@ static void measure_hook(session *s)
         run.next_block =
             (json_int_t)fmax((double)run.next_block, field_number(sample, "block") + 1);
 
-    take_pilots(&run);
     for (int round = 0; round < planned.rounds; round++)
         take_round(&run, round);
     if (run.measured && !session_options(s)->rounds)
