@@ -68,7 +68,7 @@ weft_sources = context_sources + files(
   hwloc_dep.found() ? 'src/topology_hwloc.c' : 'src/topology_none.c',
 )
 weft_deps = [threads_dep, hwloc_dep, m_dep]
-weft_c_args = context_args
+weft_c_args = context_args + '-fexceptions'
 if cc.has_header('valgrind/memcheck.h', required: get_option('valgrind'))
   weft_c_args += '-DWEFT_VALGRIND'
 endif

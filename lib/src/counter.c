@@ -126,7 +126,7 @@ static ALWAYS_INLINE int park_on(struct worker *w, weft_counter *c, int64_t at_m
         c->watched_value_ = at_most;
         watch_add(w, &c->lock_, stamp);
         latch_open_with(&c->lock_, stamp);
-        wf_suspend(w, c);
+        wf_suspend(w);
         /* A job in a loop will wake the same jobs as last time: fetch their lines behind its work.
          */
         prefetch_for_write(waiter.fiber->signalled[0]);

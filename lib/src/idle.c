@@ -209,7 +209,7 @@ static int64_t announce_sleep(struct worker *w, bool vacant)
         idle->timekeeper = w;
         store_relaxed(&idle->armed_for, deadline);
     }
-    bool finished = idle->draining && s->sleepers == s->worker_count && no_job_is_left(s);
+    bool finished = s->draining && s->sleepers == s->worker_count && no_job_is_left(s);
     latch_open(&idle->latch);
     if (finished) {
         for (int i = 0; i < s->worker_count; i++)
@@ -236,7 +236,7 @@ static void withdraw(struct worker *w)
 /* Whether a busy worker may have pushed without seeing this sleeper, and without being seen. */
 static bool pushes_may_be_hidden(const struct weft_scheduler *s)
 {
-    return load_acquire(&s->sleepers) < s->worker_count && !(attention_of(s) & ATTEND_FENCES);
+    return load_acquire(&s->sleepers) < s->worker_count;
 }
 
 /* Returns false if a sandbox has come up since the start. Pushes fence from then
@@ -301,6 +301,6 @@ void wf_idle_occupy(struct worker *w)
 void wf_idle_drain(struct weft_scheduler *s)
 {
     latch_close(&s->idle.latch);
-    store_relaxed(&s->idle.draining, true);
+    store_relaxed(&s->draining, true);
     latch_open(&s->idle.latch);
 }

@@ -23,7 +23,7 @@ void wf_idle_cover_timers(struct weft_scheduler *s);
 
 static inline bool workers_spin(const struct weft_scheduler *s)
 {
-    return load_relaxed(&s->spin) && !load_relaxed(&s->idle.draining);
+    return load_relaxed(&s->spin) && !load_relaxed(&s->draining);
 }
 
 /* Sleeps until there may be work, or returns false at `limit`. */

@@ -18,6 +18,22 @@ void wf_outside_job(const char *call)
 
 /* ---- One job ---- */
 
+/* Runs only while the stack unwinds. A waiter that ran the job could otherwise
+ * catch its exception, and go on with the scheduler's state torn. */
+static inline void refuse_unwinding(struct job *const *running)
+{
+    if (*running)
+        wf_fatal("an exception or pthread_exit left the job %.100s: a job must return",
+                 (*running)->name ? (*running)->name : "(no name)");
+}
+
+#define CALL_AS(frame, call)                                                                       \
+    do {                                                                                           \
+        __attribute__((cleanup(refuse_unwinding))) struct job *running = (frame);                  \
+        call;                                                                                      \
+        running = NULL;                                                                            \
+    } while (0)
+
 static ALWAYS_INLINE void job_begin(struct worker *w, struct job *job, const char *name,
                                     enum level level, unsigned flags)
 {
@@ -57,7 +73,7 @@ static ALWAYS_INLINE struct worker *run_job(struct worker *w, const struct task 
     struct fiber *fiber = w->fiber;
     struct job job;
     job_begin(w, &job, task->job.name, task->level, task->flags);
-    task->job.fn(task->job.arg);
+    CALL_AS(&job, task->job.fn(task->job.arg));
     return job_end(fiber, &job);
 }
 
@@ -105,7 +121,7 @@ static NOINLINE int64_t run_range(struct worker *w, const struct task *task)
         size_t end = split_off_rest(w, &piece);
         struct job job;
         job_begin(w, &job, "weft_for", piece.level, 0);
-        piece.range.fn(piece.range.begin, end, piece.range.arg);
+        CALL_AS(&job, piece.range.fn(piece.range.begin, end, piece.range.arg));
         w = job_end(fiber, &job);
         finished++;
         task = choose_inline(w, piece.level, piece.done);
@@ -140,7 +156,7 @@ static NOINLINE void return_to_place(struct worker *w)
 {
     w->fiber->waiter = NULL;
     wf_ready_post_fiber(w->scheduler, w->fiber);
-    wf_suspend(w, NULL);
+    wf_suspend(w);
 }
 
 /* Thieves began their shares a little after this job began its own. */

@@ -73,11 +73,31 @@ static NOINLINE void queue_unusual_job(struct worker *w, const weft_job *job, we
         wf_fatal("%s: out of memory", call);
 }
 
+static inline bool is_usual(const weft_job *job)
+{
+    return job->fn && job->priority == WEFT_PRIORITY_NORMAL && job->flags == 0;
+}
+
+/* For jobs that would only pass through the ring. Returns how many it has queued. */
+static size_t queue_in_backlog(struct worker *w, const weft_job *jobs, size_t count,
+                               weft_counter *done)
+{
+    struct queue *backlog = &w->shelves[LEVEL_NORMAL][RING_JOBS].backlog;
+    size_t queued = 0;
+    latch_close(&backlog->latch);
+    for (struct task *task;
+         queued < count && is_usual(&jobs[queued]) && (task = wf_queue_append(backlog)); queued++)
+        set_job_task(task, &jobs[queued], LEVEL_NORMAL, done);
+    latch_open(&backlog->latch);
+    ready_notify(w->scheduler, LEVEL_NORMAL);
+    return queued;
+}
+
 /* `done` has been raised. */
 static ALWAYS_INLINE void queue_job(struct worker *w, const weft_job *job, weft_counter *done,
                                     const char *call)
 {
-    if (likely(job && job->fn && job->priority == WEFT_PRIORITY_NORMAL && job->flags == 0))
+    if (likely(job && is_usual(job)))
         push_job(w, job, LEVEL_NORMAL, done);
     else
         queue_unusual_job(w, job, done, call);
@@ -98,7 +118,10 @@ void weft_kick_batch(const weft_job *jobs, size_t count, weft_counter *done)
         wf_fatal("weft_kick_batch: there is no array of %zu jobs at %p", count, (const void *)jobs);
     if (done)
         counter_raise_for_kick(w->fiber, done, (int64_t)count);
-    for (size_t i = 0; i < count; i++)
+    size_t i = 0;
+    for (size_t queued = RING_SLOTS; queued == RING_SLOTS && count - i > RING_SLOTS; i += queued)
+        queued = queue_in_backlog(w, jobs + i, RING_SLOTS, done);
+    for (; i < count; i++)
         queue_job(w, &jobs[i], done, "weft_kick_batch");
 }
 

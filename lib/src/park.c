@@ -12,9 +12,9 @@
 
 /* Leaves the calling job for `next`, which may be NULL. */
 static ALWAYS_INLINE struct worker *switch_away(struct worker *w, const struct task *next,
-                                                const void *object, int saved_errno)
+                                                int saved_errno)
 {
-    observe(w, EVENT_SUSPEND, object);
+    observe(w, EVENT_SUSPEND, NULL);
     tally_add(&w->tally.suspensions, 1);
     struct fiber *to = next && next->kind == TASK_RESUME ? next->fiber : NULL;
     if (!to || !fiber_is_vacant(to) || !may_run_on(to->job, w)) {
@@ -25,13 +25,12 @@ static ALWAYS_INLINE struct worker *switch_away(struct worker *w, const struct t
     }
     w = fiber_switch(w, to);
     tally_add(&w->tally.resumptions, 1);
-    observe(w, EVENT_RESUME, object);
+    observe(w, EVENT_RESUME, NULL);
     *w->errno_location = saved_errno;
     return w;
 }
 
-static ALWAYS_INLINE struct worker *suspend(struct worker *w, const void *object,
-                                            bool timer_needs_keeper)
+static ALWAYS_INLINE struct worker *suspend(struct worker *w, bool timer_needs_keeper)
 {
     int saved_errno = *w->errno_location;
     const struct task *next = choose(w, LEVEL_LOW);
@@ -40,12 +39,12 @@ static ALWAYS_INLINE struct worker *suspend(struct worker *w, const void *object
     if (next && next->kind == TASK_RESUME && next->fiber == w->fiber &&
         may_run_on(w->fiber->job, w))
         return w;
-    return switch_away(w, next, object, saved_errno);
+    return switch_away(w, next, saved_errno);
 }
 
-struct worker *wf_suspend(struct worker *w, const void *object)
+struct worker *wf_suspend(struct worker *w)
 {
-    return suspend(w, object, false);
+    return suspend(w, false);
 }
 
 void weft_yield(void)
@@ -67,7 +66,7 @@ void weft_yield(void)
     }
     w->fiber->waiter = NULL;
     ready_resume(w, w->fiber, RING_YIELDED);
-    switch_away(w, next, NULL, saved_errno);
+    switch_away(w, next, saved_errno);
 }
 
 /* ---- Plain threads ---- */
@@ -107,10 +106,10 @@ bool wf_park(struct worker *w, struct waiter *waiter)
     if (!w)
         return block_thread(waiter);
     if (likely(waiter->timer.key == WEFT_FOREVER)) {
-        wf_suspend(w, waiter->object);
+        wf_suspend(w);
         return true;
     }
-    suspend(w, waiter->object, wf_timer_start(w, waiter));
+    suspend(w, wf_timer_start(w, waiter));
     if (load_relaxed(&waiter->claim) == CLAIMED_BY_DEADLINE)
         return false;
     wf_timer_cancel(w, waiter);

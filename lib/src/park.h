@@ -71,7 +71,7 @@ bool wf_park(struct worker *w, struct waiter *waiter);
 
 /* Lets the worker run other tasks until the calling job, which has been made ready
  * or will be, is chosen again. Returns the worker that it is then on. */
-struct worker *wf_suspend(struct worker *w, const void *object);
+struct worker *wf_suspend(struct worker *w);
 
 /* ---- Waking ---- */
 

@@ -48,6 +48,7 @@ int wf_placement_create(struct weft_scheduler *s, int workers, bool pin)
     if (error == -ENOMEM || (error && pin))
         return error;
     s->worker_count = workers ? workers : default_worker_count(topology);
+    s->crowded = workers > 1 && workers > usable_cpus();
     s->placement = pin ? calloc(1, sizeof *s->placement) : NULL;
     if (!s->placement) {
         wf_topology_free(topology);

@@ -18,6 +18,7 @@
 #ifndef SPIN_NS
 #define SPIN_NS 50000
 #endif
+#define SHORTEST_SPIN_NS (SPIN_NS / 50)
 #ifndef MOST_PATIENCE
 #define MOST_PATIENCE 8
 #endif
@@ -26,7 +27,10 @@
 #endif
 
 enum {
-    COURTESY_NS = 10000, /* after each such stretch, other threads that want this CPU get it */
+    /* After each such stretch of spinning, other threads that want this CPU get it.
+     * Where workers outnumber CPUs, one of those likely has the job that is needed. */
+    COURTESY_NS = 10000,
+    CROWDED_COURTESY_NS = 200,
     STEAL_COST_NS = 200,
     STEALS_PER_TIMING = 8,
     JOBS_OF_A_BUSY_OWNER = 4,
@@ -36,8 +40,9 @@ enum {
 void wf_search_learn(struct worker *w, int64_t slept_ns)
 {
     struct habits *habits = &w->habits;
-    habits->spin_ns =
-        slept_ns < 2 * (int64_t)SPIN_NS ? SPIN_NS : (habits->spin_ns + SPIN_NS / 16) / 4;
+    habits->spin_ns = slept_ns < 2 * (int64_t)SPIN_NS
+                          ? SPIN_NS
+                          : SHORTEST_SPIN_NS + (habits->spin_ns - SHORTEST_SPIN_NS) / 4;
 }
 
 /* Judges the last steal, now that its work has run out. */
@@ -66,20 +71,21 @@ static const struct task *steal_and_learn(struct worker *w, bool fibers_too)
 }
 
 struct spin {
-    int64_t began, lasted, next_courtesy;
+    int64_t budget, courtesy;
+    int64_t began, lasted, yielded;
 };
 
 /* Goes by the reading before, so that a search looks once more after being descheduled. */
-static bool spin_goes_on(struct spin *spin, int64_t budget)
+static bool spin_goes_on(struct spin *spin, const struct weft_scheduler *s)
 {
-    if (spin->lasted > budget)
+    if (spin->lasted > (load_relaxed(&s->draining) ? SHORTEST_SPIN_NS : spin->budget))
         return false;
     int64_t now = wf_now();
     spin->began = spin->began ? spin->began : now;
     spin->lasted = now - spin->began;
-    if (spin->lasted >= spin->next_courtesy) {
+    if (spin->lasted - spin->yielded >= spin->courtesy) {
         wf_thread_yield();
-        spin->next_courtesy = spin->lasted + COURTESY_NS;
+        spin->yielded = spin->lasted;
     }
     return true;
 }
@@ -88,7 +94,10 @@ const struct task *wf_search(struct worker *w)
 {
     struct habits *habits = &w->habits;
     learn_restraint(habits);
-    struct spin spin = {.next_courtesy = COURTESY_NS};
+    struct spin spin = {
+        .budget = habits->spin_ns,
+        .courtesy = w->scheduler->crowded ? CROWDED_COURTESY_NS : COURTESY_NS,
+    };
     unsigned next_look_at_fibers = habits->patience;
     for (unsigned polls = 1; !load_relaxed(&w->dismissed); polls++) {
         const struct task *task = choose(w, LEVEL_LOW);
@@ -106,7 +115,7 @@ const struct task *wf_search(struct worker *w)
         }
         cpu_relax();
         if (polls % POLLS_PER_CLOCK_READING == 0 && polls > habits->restraint &&
-            !spin_goes_on(&spin, habits->spin_ns))
+            !spin_goes_on(&spin, w->scheduler))
             break;
     }
     return NULL;

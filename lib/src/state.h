@@ -83,7 +83,9 @@ struct tally {
     uint64_t jobs, discarded, steals, near_steals, suspensions, resumptions, sleeps, shared_writes;
 };
 
+#ifndef NEAR_WORKERS
 #define NEAR_WORKERS 8
+#endif
 
 struct worker {
     /* Private to the thread that serves as this worker. */
@@ -160,7 +162,9 @@ struct weft_scheduler {
     unsigned attention;
     int sleepers; /* written under idle.latch */
     int worker_count;
+    bool crowded; /* more workers than CPUs */
     bool spin;
+    bool draining; /* weft_destroy has begun; written under idle.latch */
     struct worker *workers;
     size_t stack_size, scratch_size;
     weft_fn *main_idle;
@@ -181,7 +185,6 @@ struct weft_scheduler {
         struct worker *first_sleeper;
         struct worker *timekeeper; /* the sleeper that wakes for the next timer... */
         int64_t armed_for;         /* ...at this time */
-        bool draining;
     } idle;
 
     /* No timer is due before this; see timer.c. */

@@ -93,7 +93,7 @@ static void call_main_idle(struct worker *w)
 static void rest(struct worker *w, int64_t *idle_call_due)
 {
     struct weft_scheduler *s = w->scheduler;
-    bool pumps = w->is_main && s->main_idle && !load_relaxed(&s->idle.draining);
+    bool pumps = w->is_main && s->main_idle && !load_relaxed(&s->draining);
     bool spins = workers_spin(s);
     int64_t began = wf_now();
     do {
