@@ -41,10 +41,17 @@ static int default_worker_count(const struct topology *topology)
     return count < WEFT_MAX_WORKERS ? count : WEFT_MAX_WORKERS;
 }
 
+/* Where a sandbox denies sched_getaffinity, hwloc retries it for ever. */
+static int load_topology(struct topology **out)
+{
+    struct cpu_mask mask;
+    return read_own_mask(&mask) ? wf_topology_load(out) : -ENOTSUP;
+}
+
 int wf_placement_create(struct weft_scheduler *s, int workers, bool pin)
 {
     struct topology *topology = NULL;
-    int error = pin || workers == 0 ? wf_topology_load(&topology) : 0;
+    int error = pin || workers == 0 ? load_topology(&topology) : 0;
     if (error == -ENOMEM || (error && pin))
         return error;
     s->worker_count = workers ? workers : default_worker_count(topology);
