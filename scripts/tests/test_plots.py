@@ -57,6 +57,17 @@ def test_the_key_ranks_by_g90_and_tells_bounds_from_crossings():
         ("fibers", "≤ 50 ns"), ("threads", "54 µs"), ("pool", "not reached")]
 
 
+def test_the_key_moves_out_of_the_way_of_poor_curves():
+    def key_is_inside(summary):
+        panel, = figure(summary, "efficiency").axes
+        return panel.get_legend().get_bbox_to_anchor().x0 < panel.bbox.x1
+
+    summary = made_up.summary()
+    assert key_is_inside(summary)
+    summary["curves"][0]["points"][-1]["efficiency"] = 0.1
+    assert not key_is_inside(summary)
+
+
 def test_signs_of_a_wrong_baseline_stay_visible():
     summary = made_up.summary()
     summary["curves"][0]["points"][-1].update(efficiency=1.3, c_ns=-230_000)

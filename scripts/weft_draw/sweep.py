@@ -18,6 +18,7 @@ from .summary import Record, by_graph, by_state, by_team, column, group, points_
 PUBLISHED_NS = {"fibers": 100, "threads": 5000}
 
 MOST_IN_ONE_PLOT = 6
+KEY_SHARE_OF_WIDTH, KEY_SHARE_PER_ROW = 0.35, 0.06
 WIDEST_STEP = 20
 
 # c is a difference of two times that are both about g, so their noise swamps one this small.
@@ -146,9 +147,23 @@ def ceiling(panel: Axes, curves: list[Record]) -> None:
                [max(column(points, "ceiling")) for _, points in grains], **CEILING)
 
 
+def top_efficiency(curves: list[Record]) -> float:
+    return max([1.0] + [e for e in column(points_of(curves), "efficiency") if e > 1])
+
+
+def corner_is_free(curves: list[Record], view: View) -> bool:
+    """Whether the key fits at the lower right, where curves run only on a busy machine."""
+    grains = column(points_of(view.curves), "grain_ns") or [1.0]
+    left = min(grains) * (max(grains) / min(grains)) ** (1 - KEY_SHARE_OF_WIDTH)
+    top = KEY_SHARE_PER_ROW * (len(curves) + 1) * top_efficiency(curves)
+    return len(curves) <= MOST_IN_ONE_PLOT and not any(
+        point["grain_ns"] >= left and (point.get("efficiency") or 0) < top
+        for point in points_of(curves))
+
+
 def efficiency_panel(panel: Axes, curves: list[Record], view: View, place: str) -> None:
     low, high = log_axis(panel, "x", GRAIN_LABEL, column(points_of(view.curves), "g_ns"))
-    top = max([1.0] + [e for e in column(points_of(curves), "efficiency") if e > 1])
+    top = top_efficiency(curves)
     panel.set(ylim=(0, top * 1.04), ylabel="efficiency")
     if top < 1.2:
         panel.set_yticks([0, 0.25, 0.5, 0.75, 0.9, 1])
@@ -178,7 +193,7 @@ def glossary(curves: list[Record]) -> str:
 
 def efficiency_figure(title: str, view: View) -> Figure:
     graphs = by_graph(view.curves)
-    beside = max(map(len, graphs)) > MOST_IN_ONE_PLOT
+    beside = not all(corner_is_free(curves, view) for curves in graphs)
     published = ", ".join(f"{name} {words.duration(c)}" for name, c in PUBLISHED_NS.items())
     notes = measured_notes(view) + ([] if view.runs else [note("fitted model", **FITTED)])
     notes += [note(f"published c: {published}", **PUBLISHED),
