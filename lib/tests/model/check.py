@@ -23,7 +23,7 @@ LIB = HERE.parent.parent
 # Tiny, so that a few jobs fill each queue and a few steps reach each slow path.
 SIZES = {"RING_SLOTS": 8, "WATCH_SLOTS": 2, "QUEUE_BLOCK_TASKS": 2, "POOL_BATCH": 1,
          "TURNS_PER_TICK": 3, "SPIN_NS": 500, "MOST_PATIENCE": 2, "MOST_RESTRAINT": 3,
-         "MUTEX_SPIN_ROUNDS": 1}
+         "MUTEX_SPIN_ROUNDS": 1, "NEAR_WORKERS": 2}
 REPLACED = {"sync.c", "topology_hwloc.c"}
 SEEDS = 4000
 MOST_SEEDS_FOR_A_FAULT = 50000

@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 
 #include "memory.h"
 #include "shadow.h"
@@ -94,6 +95,21 @@ int __wrap_pthread_join(pthread_t name, void **result)
     thread_step("joins a thread", CALLER());
     thread_join(thread);
     memory_order_threads(thread, run.self);
+    return 0;
+}
+
+/* The same seed means the same run on any machine. */
+int __wrap_sched_getaffinity(pid_t process, size_t size, cpu_set_t *cpus)
+{
+    (void)process;
+    CPU_ZERO_S(size, cpus);
+    for (int cpu = 1 << model_random(4); cpu-- > 0;)
+        CPU_SET_S(cpu, size, cpus);
+    return 0;
+}
+
+int __wrap_sched_getcpu(void)
+{
     return 0;
 }
 

@@ -35,7 +35,12 @@ static void kick_many(void *unused)
 {
     (void)unused;
     int count = between(1, MOST_JOBS);
-    for (int i = 0; i < count; i++) {
+    int batched = model_random(3) == 0 ? between(0, count) : 0;
+    weft_job jobs[MOST_JOBS];
+    for (int i = 0; i < batched; i++)
+        jobs[i] = job_of(count_run, i);
+    weft_kick_batch(jobs, (size_t)batched, &world.done);
+    for (int i = batched; i < count; i++) {
         kick(count_run, i);
         if (model_random(8) == 0)
             weft_wait(&world.done, model_random(3));
@@ -150,6 +155,42 @@ static void submitted(void)
     gate_open(world.gates[0]);
     model_await(MARK_REACHED, world.count);
     weft_destroy(world.scheduler);
+    gate_free(world.gates[0]);
+}
+
+static void stick_and_meet(void *unused)
+{
+    model_mark(MARK_BEGUN);
+    if (model_random(2))
+        gate_pass(world.gates[0]);
+    else
+        weft_sleep(model_random(2 * MILLISECOND));
+    meet(unused);
+}
+
+static void pass_by(void *unused)
+{
+    (void)unused;
+    model_mark(MARK_REACHED);
+}
+
+/* The worker that owes the last look at a kick may be woken for a job of its own. */
+static void kick_and_distract(void *unused)
+{
+    weft_kick(&(weft_job){.fn = stick_and_meet, .flags = WEFT_JOB_STICKY}, &world.done);
+    model_await(MARK_BEGUN, 1);
+    dawdle();
+    kick(pass_by, 0);
+    dawdle();
+    gate_open(world.gates[0]);
+    meet(unused);
+}
+
+static void distracted(void)
+{
+    world.count = 3;
+    world.gates[0] = gate_create(1);
+    run_root(3, kick_and_distract);
     gate_free(world.gates[0]);
 }
 
@@ -352,6 +393,7 @@ const struct scenario work_scenarios[] = {
     {"kicked", kicked},
     {"woken", woken},
     {"submitted", submitted},
+    {"distracted", distracted},
     {"timers", timers},
     {"carried", carried},
     {"priorities", priorities},
