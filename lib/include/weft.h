@@ -196,7 +196,7 @@ WEFT_API bool weft_is_main_thread(void);
 /* [any] */
 WEFT_API int64_t weft_now(void);
 
-/* [any, waits] */
+/* [any, waits] A job whose time is already up yields instead. */
 WEFT_API void weft_sleep(int64_t ns);
 WEFT_API void weft_sleep_until(int64_t deadline);
 

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "quota.h"
@@ -32,15 +33,6 @@ static int usable_cpus(void)
     return online > 1 ? (int)online : 1;
 }
 
-static int default_worker_count(const struct topology *topology)
-{
-    int count = topology ? wf_topology_cores(topology) : usable_cpus();
-    double quota = wf_cpu_quota("/proc/self");
-    if (quota > 0 && quota < count)
-        count = (int)quota + (quota > (int)quota);
-    return count < WEFT_MAX_WORKERS ? count : WEFT_MAX_WORKERS;
-}
-
 /* Where a sandbox denies sched_getaffinity, hwloc retries it for ever. */
 static int load_topology(struct topology **out)
 {
@@ -48,26 +40,60 @@ static int load_topology(struct topology **out)
     return read_own_mask(&mask) ? wf_topology_load(out) : -ENOTSUP;
 }
 
-int wf_placement_create(struct weft_scheduler *s, int workers, bool pin)
+/* Loading a topology takes milliseconds, so the count for the last mask is kept. -ENOMEM. */
+static int usable_cores(void)
 {
-    struct topology *topology = NULL;
-    int error = pin || workers == 0 ? load_topology(&topology) : 0;
-    if (error == -ENOMEM || (error && pin))
-        return error;
-    s->worker_count = workers ? workers : default_worker_count(topology);
-    s->crowded = workers > 1 && workers > usable_cpus();
-    s->placement = pin ? calloc(1, sizeof *s->placement) : NULL;
-    if (!s->placement) {
-        wf_topology_free(topology);
-        return pin ? -ENOMEM : 0;
-    }
-    s->placement->topology = topology;
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static struct cpu_mask counted_mask;
+    static int counted_cores;
 
+    struct cpu_mask mask;
+    bool cached = read_own_mask(&mask) && pthread_mutex_trylock(&mutex) == 0;
+    int cores = cached && memcmp(&mask, &counted_mask, sizeof mask) == 0 ? counted_cores : 0;
+    if (cores <= 0) {
+        struct topology *topology = NULL;
+        int error = load_topology(&topology);
+        cores = !error ? wf_topology_cores(topology) : error == -ENOMEM ? error : usable_cpus();
+        wf_topology_free(topology);
+    }
+    if (cached) {
+        counted_mask = mask;
+        counted_cores = cores;
+        pthread_mutex_unlock(&mutex);
+    }
+    return cores;
+}
+
+static int default_worker_count(void)
+{
+    int count = usable_cores();
+    double quota = wf_cpu_quota("/proc/self");
+    if (quota > 0 && quota < count)
+        count = (int)quota + (quota > (int)quota);
+    return count < WEFT_MAX_WORKERS ? count : WEFT_MAX_WORKERS;
+}
+
+static int prepare_pinning(struct weft_scheduler *s)
+{
+    s->placement = calloc(1, sizeof *s->placement);
+    int error = s->placement ? load_topology(&s->placement->topology) : -ENOMEM;
+    if (error)
+        return error;
     /* Find out now whether binding is allowed, even if no other thread will be started. */
     wf_placement_bind_caller(s);
     error = s->placement->caller_is_bound ? 0 : -ENOTSUP;
     wf_placement_restore_caller(s);
     return error;
+}
+
+int wf_placement_create(struct weft_scheduler *s, int workers, bool pin)
+{
+    int count = workers ? workers : default_worker_count();
+    if (count < 0)
+        return count;
+    s->worker_count = count;
+    s->crowded = workers > 1 && workers > usable_cpus();
+    return pin ? prepare_pinning(s) : 0;
 }
 
 void wf_placement_free(struct weft_scheduler *s)

@@ -6,6 +6,8 @@
 #define QUEUE_BLOCK_TASKS 256
 #endif
 
+enum { MOST_SPARE_BLOCKS = 256 };
+
 struct queue_block {
     struct queue_block *next, *previous;
     struct task tasks[QUEUE_BLOCK_TASKS];
@@ -16,7 +18,10 @@ static bool grow(struct queue *queue)
     struct queue_block *block = queue->spare ? queue->spare : malloc(sizeof *block);
     if (!block)
         return false;
-    queue->spare = queue->spare ? block->next : NULL;
+    if (queue->spare) {
+        queue->spare = block->next;
+        queue->spare_count--;
+    }
     block->next = NULL;
     block->previous = queue->last;
     *(queue->last ? &queue->last->next : &queue->first) = block;
@@ -33,9 +38,14 @@ struct task *wf_queue_append(struct queue *queue)
     return &queue->last->tasks[queue->filled++];
 }
 
-/* Emptied blocks are kept, so a load that repeats allocates only the first time. */
+/* A load that repeats allocates only the first time, and a rare burst gives its memory back. */
 static void keep_spare(struct queue *queue, struct queue_block *block)
 {
+    if (queue->spare_count == MOST_SPARE_BLOCKS) {
+        free(block);
+        return;
+    }
+    queue->spare_count++;
     block->next = queue->spare;
     queue->spare = block;
 }

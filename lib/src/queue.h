@@ -12,6 +12,7 @@ struct queue {
     size_t length; /* may be read without the latch */
     struct queue_block *first, *last, *spare;
     unsigned taken, filled; /* tasks of the first and of the last block */
+    unsigned spare_count;
 };
 
 static inline bool queue_is_empty(const struct queue *queue)

@@ -143,6 +143,7 @@ int weft_create(weft_scheduler **out, const weft_config *config)
 {
     static const weft_config defaults;
     config = config ? config : &defaults;
+    wf_tools_check_build();
     if (!out)
         return -EINVAL;
     *out = NULL;

@@ -108,9 +108,12 @@ int64_t weft_now(void)
 
 void weft_sleep_until(int64_t deadline)
 {
-    if (deadline_has_passed(deadline))
-        return;
     struct worker *w = current_worker();
+    if (deadline_has_passed(deadline)) {
+        if (w)
+            weft_yield(); /* or a loop of short sleeps would keep the worker to itself */
+        return;
+    }
     struct waiter waiter;
     waiter_init(&waiter, w, "weft_sleep", NULL, deadline);
     wf_park(w, &waiter);

@@ -1,5 +1,7 @@
 #include "tools.h"
 
+#include "fatal.h"
+
 #include "observe.h"
 
 #ifdef WEFT_TSAN
@@ -22,11 +24,23 @@ OPTIONAL void __sanitizer_start_switch_fiber(void **frames, const void *bottom, 
 OPTIONAL void __sanitizer_finish_switch_fiber(void *frames, const void **bottom, size_t *size);
 OPTIONAL void __asan_poison_memory_region(const volatile void *memory, size_t size);
 OPTIONAL void __asan_unpoison_memory_region(const volatile void *memory, size_t size);
+#ifndef WEFT_TSAN
+OPTIONAL void __tsan_switch_to_fiber(void *fiber, unsigned flags);
+#endif
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static bool under_asan(void)
 {
     return __sanitizer_start_switch_fiber && __asan_poison_memory_region;
+}
+
+void wf_tools_check_build(void)
+{
+#ifndef WEFT_TSAN
+    if (__tsan_switch_to_fiber)
+        wf_fatal("weft_create: ThreadSanitizer cannot see how this build of libweft orders jobs, "
+                 "and would report races that are none. Build it with -Db_sanitize=thread");
+#endif
 }
 
 bool wf_tools_under_valgrind(void)

@@ -5,6 +5,9 @@
 
 #include "state.h"
 
+/* Aborts under ThreadSanitizer if this build of the library is invisible to it. */
+void wf_tools_check_build(void);
+
 /* Whether switches must go through wf_tools_switch. */
 bool wf_tools_follow_switches(void);
 /* Whether arenas must report their allocations. */
