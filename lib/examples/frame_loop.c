@@ -172,6 +172,7 @@ static bool play(const char *design, int (*loop)(game *), game *g)
 int main(void)
 {
     static game on_threads, as_jobs;
-    bool played = play("threads", play_on_threads, &on_threads) && play("jobs", play_as_jobs, &as_jobs);
+    bool played =
+        play("threads", play_on_threads, &on_threads) && play("jobs", play_as_jobs, &as_jobs);
     return played && on_threads.screen == as_jobs.screen ? 0 : 1;
 }

@@ -46,7 +46,8 @@ def binaries(folder, shared, static):
     exported = symbols(shared, "--dynamic")
     check("weft_create" in declared and exported == declared,
           f"exported or declared, but not both: {exported ^ declared}")
-    strays = {name for name in symbols(static) if not name.startswith(("weft_", "wf_", "__"))}
+    strays = {name for name in symbols(static)
+              if name.isidentifier() and not name.startswith(("weft_", "wf_", "__"))}
     check(not strays, f"the static library's names could clash with a program's: {strays}")
     elf = run("readelf", "--wide", "--dynamic", "--program-headers", shared)
     check("Library soname: [libweft.so.0]" in elf, "the soname is not libweft.so.0")
@@ -74,12 +75,16 @@ def install_and_use(folder, *options, env=None):
     run(program, env=installed)
     run("cc", "-std=c11", *STRICT, MINIMAL, *flags("--cflags", "--libs"), "-o", program)
     check_minimal(program, env=installed)
-    needed = re.findall(r"Shared library: \[(.*?)\]", run("readelf", "-d", prefix / "lib/libweft.so"))
+    dynamic_section = run("readelf", "--dynamic", prefix / "lib/libweft.so")
     for shared in (prefix / "lib").glob("libweft.so*"):
         shared.unlink()
-    run("cc", MINIMAL, *flags("--cflags", "--libs", "--static"), "-o", program)
+    # With hwloc, --static would also ask for all that a static hwloc needs.
+    static = flags("--cflags", "--libs", "--static")
+    if flags("--print-requires-private"):
+        static = [*flags("--cflags", "--libs"), "-lhwloc", "-lm"]
+    run("cc", MINIMAL, *static, "-o", program)
     check_minimal(program)
-    return needed
+    return re.findall(r"Shared library: \[(.*?)\]", dynamic_section)
 
 
 def installed(folder):
@@ -127,7 +132,7 @@ def use_as_subproject(folder, wrap):
     check_minimal(built / "shared")
     check_minimal(built / "static")
     check("libweft" not in run("readelf", "-d", built / "static"), "static: true linked it shared")
-    check("No tests defined" in run("meson", "test", "-C", built, "--list")
+    check(run("meson", "introspect", built, "--tests").strip() == "[]"
           and not list(built.glob("**/weft-bench")), "a subproject got more than the library")
 
 

@@ -274,9 +274,9 @@ JOB_CASE(flags, main_thread_jobs_run_and_resume_there)
 {
     run_many(8, kick_flagged_jobs,
              &(weft_job){.fn = stay_on_main_thread, .flags = WEFT_JOB_MAIN_THREAD});
-    run_many(2, kick_flagged_jobs,
-             &(weft_job){.fn = stay_on_main_thread,
-                         .flags = WEFT_JOB_MAIN_THREAD | WEFT_JOB_STICKY});
+    run_many(
+        2, kick_flagged_jobs,
+        &(weft_job){.fn = stay_on_main_thread, .flags = WEFT_JOB_MAIN_THREAD | WEFT_JOB_STICKY});
 }
 
 ANY_CASE(flags, sticky_jobs_resume_where_they_started)

@@ -101,6 +101,21 @@ MISUSE(weft_kick_batch, with_one_bad_job, IN_JOB)
     weft_kick_batch((weft_job[]){good_job, good_job, {0}}, 3, NULL);
 }
 
+MISUSE(weft_kick_batch, without_an_array, IN_JOB)
+{
+    weft_kick_batch(NULL, 1, NULL);
+}
+
+MISUSE(weft_blocking, without_a_function, ANYWHERE)
+{
+    weft_blocking(NULL, NULL);
+}
+
+MISUSE(weft_for, with_more_ranges_than_a_counter_holds, IN_JOB)
+{
+    weft_for(SIZE_MAX, 1, WEFT_PRIORITY_NORMAL, empty_range, NULL);
+}
+
 MISUSE(weft_for, outside_a_job, ON_THREAD)
 {
     weft_for(1, 1, WEFT_PRIORITY_NORMAL, empty_range, NULL);
@@ -150,6 +165,11 @@ static void destroy_scheduler(void *unused)
 MISUSE(weft_destroy, during_a_run, IN_JOB)
 {
     join_thread(start_thread(destroy_scheduler, NULL));
+}
+
+MISUSE(pthread_exit, from_a_job, IN_JOB)
+{
+    pthread_exit(NULL);
 }
 
 MISUSE(weft_counter_add, past_the_largest_count, ANYWHERE)

@@ -21,7 +21,7 @@ static void mix(mixed_jobs *m, weft_fn *fn)
 {
     *m = (mixed_jobs){0};
     for (int i = 0; i < 9; i++) {
-        m->entries[i] = (entry){&m->order, "LHNNLHHLN"[i], &m->go};
+        m->entries[i] = (entry){&m->order, "LHNNLHHLN"[i], &m -> go};
         m->jobs[i] = job_for(&m->entries[i], fn);
     }
 }

@@ -183,6 +183,7 @@ static void keep_local_over_waits(void *depth)
 JOB_CASE(local, starts_null_and_is_a_jobs_own_over_waits_and_children)
 {
     keep_local_over_waits(NULL);
+    CHECK_EQ(weft_local_set(NULL, &scheduler), -EINVAL);
 }
 
 static const weft_local counted_key = {.destroy = increment};

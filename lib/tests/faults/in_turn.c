@@ -7,7 +7,8 @@
 #include <signal.h>
 #include <sys/mman.h>
 
-#define CHECK_OK_OR(status, error) CHECK_THAT((status) == 0 || (status) == (error), "got %d", status)
+#define CHECK_OK_OR(status, error)                                                                 \
+    CHECK_THAT((status) == 0 || (status) == (error), "got %d", status)
 
 typedef struct ledger {
     atomic_int promised;

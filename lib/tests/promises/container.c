@@ -105,7 +105,8 @@ static bool may_bind(void)
 CASE(promise9, pinning_stays_inside_the_mask_and_gives_the_callers_back)
 {
     if (!TESTS_HAVE_HWLOC || !may_bind()) {
-        CHECK_EQ(weft_create(&scheduler, &(weft_config){.workers = workers, .pin = true}), -ENOTSUP);
+        CHECK_EQ(weft_create(&scheduler, &(weft_config){.workers = workers, .pin = true}),
+                 -ENOTSUP);
         return;
     }
     check_pinning();

@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* An object that its waiter reuses at once. A late write by the library shows
@@ -38,6 +39,7 @@ static void check_reusable(void (*prepare)(parcel *), weft_fn *signal, void (*aw
 {
     parcel pattern;
     memset(&pattern, 0xa5, sizeof pattern);
+    bool tool_watches = instrumented();
     for (int round = 0; round < scaled(1000); round++) {
         handover h = {.signal = signal, .parcel = allocate(1, sizeof(parcel))};
         weft_counter done = {0};
@@ -45,13 +47,13 @@ static void check_reusable(void (*prepare)(parcel *), weft_fn *signal, void (*aw
             prepare(h.parcel);
         spawn(signal_and_report, &h, &done);
         await(h.parcel);
-        if (instrumented())
+        if (tool_watches)
             free(h.parcel);
         else
             memcpy(h.parcel, &pattern, sizeof pattern);
         weft_wait(&done, 0);
         CHECK_EQ(h.returned, 1);
-        if (!instrumented()) {
+        if (!tool_watches) {
             CHECK_OK(memcmp((char *)h.parcel, (char *)&pattern, sizeof pattern));
             free(h.parcel);
         }
@@ -357,4 +359,31 @@ CASE(promise12, the_child_of_a_job_is_a_plain_thread)
 {
     skip_if(instrumented(), "the tool's own locks do not survive a fork among busy threads");
     run_job(DEFAULTS, fork_from_job, NULL);
+}
+
+static void fork_and_return_in_child(void *unused)
+{
+    (void)unused;
+    pid_t child = fork();
+    if (child == 0) {
+        arm_watchdog();
+        return;
+    }
+    int status = 0;
+    CHECK_EQ(waitpid(child, &status, 0), child);
+    CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+}
+
+static void fork_from_root_and_job(void *unused)
+{
+    run_root(DEFAULTS, fork_and_return_in_child, unused);
+    run_job(DEFAULTS, fork_and_return_in_child, unused);
+}
+
+CASE(promise12, a_child_that_returns_into_the_old_scheduler_is_told_so)
+{
+    skip_if(instrumented(), "the tool's own locks do not survive a fork among busy threads");
+    child_result child = run_in_child(fork_from_root_and_job, NULL);
+    CHECK_THAT(child.exit_code == 0 && strstr(child.errors, "before a fork"), "signal %d: %s",
+               child.signal, child.errors);
 }

@@ -108,8 +108,9 @@ ONE_CASE(quota, is_found_where_a_container_mounts_only_its_own_group)
 
 ONE_CASE(quota, is_none_when_the_files_are_missing_or_damaged)
 {
-    const char *const damaged[] = {"", "\n", "nonsense", "0:", "0::", " - ", "a b - cgroup2",
-                                   "50000", "50000 0", "-5 100000", "\\0"};
+    const char *const damaged[] = {
+        "",      "\n",      "nonsense",  "0:", "0::", " - ", "a b - cgroup2",
+        "50000", "50000 0", "-5 100000", "\\0"};
     const char *const files[] = {"cgroup", "mountinfo", "v2/a/cpu.max"};
     enter_folder("", "");
     for (size_t i = 0; i < COUNT_OF(damaged) * COUNT_OF(files); i++) {

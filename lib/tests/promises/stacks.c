@@ -62,8 +62,8 @@ CASE(promise11, an_overflow_names_the_size_and_the_remedy)
     check_is_loud(run_and_overflow, (overflow){.frame_size = 100}, "256 KiB");
     check_is_loud(run_and_overflow, (overflow){.frame_size = 63 << 10}, "256 KiB");
     check_is_loud(run_and_overflow, (overflow){.frame_size = 100, .in_root = true}, "8192 KiB");
-    check_is_loud(submit_and_overflow,
-                  (overflow){.config.stack_size = 48 << 10, .frame_size = 100}, "48 KiB");
+    check_is_loud(submit_and_overflow, (overflow){.config.stack_size = 48 << 10, .frame_size = 100},
+                  "48 KiB");
 }
 
 /* The kernel refuses to copy from a page that would fault. */

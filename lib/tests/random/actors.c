@@ -106,10 +106,10 @@ void perform(actor *director, int cast_size, void (*role)(actor *), void *scene)
 {
     actor *cast = calloc((size_t)cast_size, sizeof *cast);
     weft_counter *done = calloc(1, sizeof *done);
-    CHECK(cast && done);
+    CHECK(cast && done && 0 < cast_size && cast_size <= MAX_CAST);
     /* Half of all casts are alike, which is what a scheduler's fast paths are for. */
     bool alike = pick(director, 2);
-    weft_job jobs[MAX_CAST];
+    weft_job jobs[MAX_CAST] = {0};
     for (int i = 0; i < cast_size; i++) {
         cast[i] = (actor){.random = next_random(director),
                           .budget = director->budget / cast_size,

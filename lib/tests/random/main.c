@@ -61,9 +61,11 @@ static uint64_t number(const char *text, uint64_t least, uint64_t most)
     char *end = NULL;
     errno = 0;
     uint64_t value = strtoull(text, &end, 10);
-    if (errno != 0 || end == text || *end != '\0' || *text == '-' || value < least || value > most) {
-        fprintf(stderr, "weft-random: '%s' is not a whole number from %" PRIu64 " to %" PRIu64 "\n%s",
-                text, least, most, usage);
+    if (errno != 0 || end == text || *end != '\0' || *text == '-' || value < least ||
+        value > most) {
+        fprintf(stderr,
+                "weft-random: '%s' is not a whole number from %" PRIu64 " to %" PRIu64 "\n%s", text,
+                least, most, usage);
         exit(2);
     }
     return value;

@@ -37,7 +37,8 @@ static void switch_away(void *arg)
     wf_context_switch(&self->context, &self->other->context);
 }
 
-#define EACH_OF_16(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+#define EACH_OF_16(X)                                                                              \
+    X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 
 /* Where the switch is inline, the compiler keeps values in whichever registers
  * it is told survive: more live values than registers find any that do not. */
