@@ -15,6 +15,9 @@
 /* The MD5 chain, and reading and writing a PNG, leave nothing for more to do. */
 enum { MAX_DEFAULT_WORKERS = 16 };
 
+/* Frames or rows in flight for each core. As fast as a sweep's 4, with less memory to page in. */
+enum { WIDTH = 2 };
+
 static const struct scenario *choose_workload(const char *name)
 {
     char *choices = NULL;
@@ -95,7 +98,8 @@ static int apply(const options *o)
         .executor = executor,
         .workers = (size_t)workers,
         .cpus = o->cpus.count ? pinned.cpus : NULL,
-        .graph = {.cores = (size_t)(workers < cpus ? workers : cpus),
+        .graph = {.shape.width = WIDTH,
+                  .cores = (size_t)(workers < cpus ? workers : cpus),
                   .grain_ns = choose_grain(o, workload),
                   .input = o->operands[1],
                   .output = o->operands[2]},
