@@ -74,12 +74,11 @@ if cc.has_header('valgrind/memcheck.h', required: get_option('valgrind'))
 endif
 
 # nodelete: a thread's arenas and the fork handler outlive any dlclose.
-# static-libgcc: weft_dump's unwinder adds no library to load.
 weft_libraries = both_libraries(
   'weft',
   weft_sources,
   c_args: weft_c_args,
-  link_args: ['-Wl,-z,nodelete', '-static-libgcc'],
+  link_args: '-Wl,-z,nodelete',
   include_directories: weft_private_include,
   dependencies: weft_deps,
   gnu_symbol_visibility: 'hidden',
