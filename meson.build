@@ -34,11 +34,9 @@ build_tests = criterion_dep.found()
 
 subdir('lib')
 if build_bench
-  foreach part : ['scenarios', 'scripts', 'bench']
-    if fs.exists(part / 'meson.build')
-      subdir(part)
-    endif
-  endforeach
+  subdir('scenarios')
+  subdir('scripts')
+  subdir('bench')
 endif
 
 summary({'weft-bench': build_bench, 'tests': build_tests, 'hwloc': hwloc_dep.found()}, bool_yn: true)

@@ -104,9 +104,7 @@ bench_tests = {}
 bench_programs = []
 
 foreach folder : ['executors', 'peers', 'costs', 'claims', 'workloads', 'timeline']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach
 
 bench_dep = declare_dependency(
@@ -129,9 +127,7 @@ weft_bench = executable(
 )
 
 if build_tests
-  if fs.exists('tests/meson.build')
-    subdir('tests')
-  endif
+  subdir('tests')
   subdir('workloads/tests')
   foreach suite, sources : bench_tests
     tests = executable('test-' + suite, sources, dependencies: [bench_dep, criterion_dep])

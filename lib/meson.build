@@ -107,8 +107,7 @@ weft_static_dep = declare_dependency(
 meson.override_dependency('weft', weft_dep, static: false)
 meson.override_dependency('weft', weft_static_dep, static: true)
 
-foreach part : ['examples', 'tests']
-  if tests_feature.allowed() and fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+if tests_feature.allowed()
+  subdir('examples')
+  subdir('tests')
+endif

@@ -16,11 +16,8 @@ scenario_args = []
 scenario_include = include_directories('.')
 
 # A workload's folder adds to the three lists above.
-foreach workload : ['flac', 'dither']
-  if fs.exists(workload / 'meson.build')
-    subdir(workload)
-  endif
-endforeach
+subdir('flac')
+subdir('dither')
 
 # Without LTO, so that every executor calls the very same machine code.
 scenarios_lib = static_library(

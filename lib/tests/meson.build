@@ -177,8 +177,5 @@ executable(
   build_by_default: false,
 )
 
-foreach part : ['model', 'inspect']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+subdir('model')
+subdir('inspect')
