@@ -1,6 +1,6 @@
 #include "shadow.h"
 
-enum { WORD = 8, WORDS = 1 << 14, ACCESSES = 7, MOST_FREED = 128, MOST_ACCESSES = 20000000 };
+enum { WORD = 8, WORDS = 1 << 14, ACCESSES = 7, MOST_FREED = 128, MOST_ACCESSES = 100000000 };
 
 struct access {
     uint32_t time, caller;

@@ -10,7 +10,7 @@
 
 #include "context.h"
 
-enum { STEP_NS = 10, MOST_STEPS = 400000, STACK_SIZE = 256 << 10, MOST_TLS = 256, SITES = 512 };
+enum { STEP_NS = 10, MOST_STEPS = 2000000, STACK_SIZE = 256 << 10, MOST_TLS = 256, SITES = 512 };
 
 struct thread {
     struct wf_context context;
