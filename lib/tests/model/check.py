@@ -25,6 +25,8 @@ SIZES = {"RING_SLOTS": 8, "WATCH_SLOTS": 2, "QUEUE_BLOCK_TASKS": 2, "POOL_BATCH"
          "TURNS_PER_TICK": 3, "SPIN_NS": 500, "MOST_PATIENCE": 2, "MOST_RESTRAINT": 3,
          "MUTEX_SPIN_ROUNDS": 1, "NEAR_WORKERS": 2}
 REPLACED = {"sync.c", "topology_hwloc.c"}
+# Compilers leave these calls, and some copies of structures, to the sanitizer's interceptors.
+RENAMED = [f"--redefine-sym={name}=model_{name}" for name in ["memcpy", "memmove", "memset"]]
 SEEDS = 4000
 MOST_SEEDS_FOR_A_FAULT = 50000
 SEEDS_PER_PROCESS = 5000
@@ -73,6 +75,8 @@ def build(folder, compiler, faults):
     def compile_one(source):
         mode = ["-O1", "-fsanitize=thread"] if source in checked else ["-O3"]
         call(*flags, *mode, "-c", source, "-o", source + ".o")
+        if source in checked:
+            subprocess.run(["objcopy", *RENAMED, source + ".o"], cwd=folder, check=True)
         return source + ".o"
 
     wrapped = set(re.findall(r"__wrap_(\w+)\(", (HERE / "system.c").read_text()))

@@ -31,22 +31,27 @@ void __tsan_write_range(const void *address, size_t size)
     memory_plain_access(address, size, true, CALLER());
 }
 
-/* From clang 15 on. */
-void *__tsan_memset(void *to, int byte, size_t size)
+/* check.py sends the checked code's calls to the C library's functions here. */
+void *model_memset(void *to, int byte, size_t size)
 {
     memory_plain_access(to, size, true, CALLER());
     return memset(to, byte, size);
 }
 
-void *__tsan_memmove(void *to, const void *from, size_t size)
+void *model_memmove(void *to, const void *from, size_t size)
 {
     memory_plain_access(from, size, false, CALLER());
     memory_plain_access(to, size, true, CALLER());
     return memmove(to, from, size);
 }
 
-__attribute__((alias("__tsan_memmove"))) void *__tsan_memcpy(void *to, const void *from,
-                                                             size_t size);
+#define SAME_AS(function) __attribute__((alias(#function))) __typeof__(function)
+
+SAME_AS(model_memmove) model_memcpy;
+/* Newer versions of clang call these instead. */
+SAME_AS(model_memmove) __tsan_memcpy;
+SAME_AS(model_memmove) __tsan_memmove;
+SAME_AS(model_memset) __tsan_memset;
 
 /* The tallies bypass sync.h, and are always up to date here. */
 uint64_t __tsan_atomic64_load(const uint64_t *count, int order)
