@@ -167,9 +167,15 @@ MISUSE(weft_destroy, during_a_run, IN_JOB)
     join_thread(start_thread(destroy_scheduler, NULL));
 }
 
-MISUSE(pthread_exit, from_a_job, IN_JOB)
+static void exit_thread(void)
 {
     pthread_exit(NULL);
+}
+
+CASE(misuse, pthread_exit_from_a_job)
+{
+    skip_if(UNDER_TSAN, "TSan stops the program before the library can");
+    check_aborts(call_in_job, exit_thread, "pthread_exit");
 }
 
 MISUSE(weft_counter_add, past_the_largest_count, ANYWHERE)
