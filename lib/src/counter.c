@@ -76,14 +76,17 @@ void weft_counter_add(weft_counter *c, int64_t delta)
 
 int64_t weft_counter_value(const weft_counter *c)
 {
-    for (;;) {
-        uint64_t kicks = load_acquire(&c->own_kicks_);
-        uint64_t changes = load_acquire(&c->changes_);
-        if (load_relaxed(&c->own_kicks_) == kicks) {
-            counter_let_change_finish(c);
-            return (int64_t)(changes + kicks);
-        }
+    uint64_t changes = load_acquire(&c->changes_);
+    if (load_relaxed(&c->own_kicks_) == 0) {
+        counter_let_change_finish(c);
+        return (int64_t)changes;
     }
+    /* A kick takes no latch. Once this call has reported one, no later change may miss it. */
+    uint64_t *latch = &((weft_counter *)c)->lock_;
+    uint64_t stamp = latch_close(latch);
+    int64_t count = counter_read(c);
+    latch_open_with(latch, stamp);
+    return count;
 }
 
 bool wf_counter_unseat(struct waiter *waiter, uint64_t stamp)
@@ -160,7 +163,7 @@ static int wait_until(weft_counter *c, int64_t at_most, int64_t deadline, const 
     if (counter_has_reached(c, at_most))
         return 0;
     if (deadline_has_passed(deadline))
-        return -ETIMEDOUT;
+        return weft_counter_value(c) <= at_most ? 0 : -ETIMEDOUT;
     return park_on(current_worker(), c, at_most, deadline, call);
 }
 

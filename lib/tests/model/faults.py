@@ -57,6 +57,8 @@ FAULTS = [
           "wf_ready_has_mail(w)", "false"),
     Fault("no-recheck-of-count", "counter", "counter.c", "park_on",
           "counter_read(c) <= at_most", "false"),
+    Fault("count-read-without-latch", "seen-kick", "counter.c", "weft_counter_value",
+          "load_relaxed(&c->own_kicks_) == 0", "(changes += load_relaxed(&c->own_kicks_), true)"),
     Fault("no-recheck-of-hint", "kicked", "steal.c", "wf_steal_by_hint",
           "workers_hold_tasks(s, level)", "false"),
     Fault("no-timekeeper", "timers", "idle.c", "wf_idle_cover_timers",

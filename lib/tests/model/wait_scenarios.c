@@ -124,6 +124,49 @@ static void shared_counter(void)
     run_root(between(1, 3), share_a_counter);
 }
 
+static void lower_shared_counter(void *unused)
+{
+    (void)unused;
+    weft_counter_add(world.shared, -1);
+}
+
+static void note_whether_job_ran(void *unused)
+{
+    (void)unused;
+    weft_wait(world.shared, 0);
+    world.count = (int)weft_counter_value(&world.counter);
+}
+
+static void raise_world_counter(void *unused)
+{
+    (void)unused;
+    weft_counter_add(&world.counter, 1);
+}
+
+/* If the kicker sees its kick on top of the first count, the counter has not been at zero. */
+static void kick_beside_last_decrement(void *unused)
+{
+    (void)unused;
+    weft_counter shared = {0};
+    world.shared = &shared;
+    weft_counter_add(&shared, 1);
+    pthread_t waiter = start_thread(note_whether_job_ran, 0);
+    dawdle();
+    pthread_t signaller = start_thread(lower_shared_counter, 0);
+    weft_kick(&(weft_job){.fn = raise_world_counter}, &shared);
+    bool overlapped = weft_counter_value(&shared) == 2;
+    weft_wait(&shared, 0);
+    pthread_join(waiter, NULL);
+    pthread_join(signaller, NULL);
+    EXPECT(!overlapped || world.count == 1);
+    world.shared = NULL;
+}
+
+static void seen_kick(void)
+{
+    run_root(1, kick_beside_last_decrement);
+}
+
 /* ---- Mutexes. The last party to use this one frees it as it unlocks. ---- */
 
 static void lock_somehow(weft_mutex *mutex)
@@ -266,9 +309,15 @@ static void crowd(void)
 }
 
 const struct scenario wait_scenarios[] = {
-    {"rally", rally},     {"joins", joins},
-    {"counter", counter}, {"shared-counter", shared_counter},
-    {"mutex", mutex},     {"tokens", tokens},
-    {"channel", channel}, {"barrier", barrier},
-    {"crowd", crowd},     {0},
+    {"rally", rally},
+    {"joins", joins},
+    {"counter", counter},
+    {"shared-counter", shared_counter},
+    {"mutex", mutex},
+    {"tokens", tokens},
+    {"channel", channel},
+    {"barrier", barrier},
+    {"crowd", crowd},
+    {"seen-kick", seen_kick},
+    {0},
 };
