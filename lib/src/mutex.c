@@ -115,7 +115,7 @@ static void require_held(const weft_mutex *m, uintptr_t self, const char *call)
 
 /* Returns false if all waiters had timed out. The mutex is then still held: with
  * nobody left to keep it alive, its release must come after the latch opens. */
-static NOINLINE bool pass_on(weft_mutex *m, uintptr_t self)
+static bool pass_on(weft_mutex *m, uintptr_t self)
 {
     require_held(m, self, "weft_mutex_unlock");
     struct wake_list woken = {0};
@@ -130,10 +130,16 @@ static NOINLINE bool pass_on(weft_mutex *m, uintptr_t self)
     return waiter != NULL;
 }
 
+static NOINLINE void unlock_contended(weft_mutex *m, uintptr_t self)
+{
+    while (!pass_on(m, self) && !compare_and_swap(&m->owner_, self, 0))
+        ;
+}
+
 static inline void unlock(weft_mutex *m, uintptr_t self)
 {
-    while (unlikely(!compare_and_swap(&m->owner_, self, 0)) && !pass_on(m, self))
-        ;
+    if (unlikely(!compare_and_swap(&m->owner_, self, 0)))
+        unlock_contended(m, self);
 }
 
 void weft_mutex_unlock(weft_mutex *m)

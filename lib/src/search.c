@@ -40,6 +40,7 @@ enum {
 void wf_search_learn(struct worker *w, int64_t slept_ns)
 {
     struct habits *habits = &w->habits;
+    habits->patience = 0; /* whatever woke it has waited long enough */
     habits->spin_ns = slept_ns < 2 * (int64_t)SPIN_NS
                           ? SPIN_NS
                           : SHORTEST_SPIN_NS + (habits->spin_ns - SHORTEST_SPIN_NS) / 4;
@@ -108,8 +109,8 @@ const struct task *wf_search(struct worker *w)
             task = steal_and_learn(w, fibers_too);
         }
         if (task) {
-            if (spin.began)
-                habits->spin_ns = SPIN_NS;
+            if (spin.lasted > spin.budget / 2)
+                habits->spin_ns = SPIN_NS; /* it nearly gave up too soon */
             wf_idle_end_search(w);
             return task;
         }
