@@ -147,13 +147,16 @@ static const json_t *find_series(const json_t *workload, const char *executor, b
     return NULL;
 }
 
-/* As "g = 1 µs (256 pixels a piece)". */
+/* As "g = 1 µs (256 pixels a piece)". Samples need not state the size. */
 static shown show_place(const json_t *workload, const json_t *point)
 {
     shown place;
-    (void)snprintf(place.text, sizeof place.text, "g = %.16s (%.0f %s a %s)",
-                   show_duration(number(point, "g_ns")).text, number(point, "size"),
-                   field_text(workload, "unit"), field_text(workload, "piece"));
+    int used = snprintf(place.text, sizeof place.text, "g = %.16s",
+                        show_duration(number(point, "g_ns")).text);
+    if (!isnan(number(point, "size")))
+        (void)snprintf(place.text + used, sizeof place.text - (size_t)used, " (%.0f %s a %s)",
+                       number(point, "size"), field_text(workload, "unit"),
+                       field_text(workload, "piece"));
     return place;
 }
 
@@ -258,12 +261,13 @@ static void say_control(json_t *sentences, const json_t *workload, const json_t 
 {
     const json_t *control = find_series(workload, "pool", true), *best = best_point(control);
     say_duel(sentences, workload, compare(fibers, control), "the control");
-    if (beside(fibers, best))
+    double latency = number(best, "frame_latency_ns");
+    double on_fibers = number(beside(fibers, best), "frame_latency_ns");
+    if (!isnan(number(best, "size")) && !isnan(latency) && !isnan(on_fibers))
         say(sentences,
             "With %.0f samples a block, a frame takes %s from read to emit in the control, and "
             "%s on fibers.",
-            number(best, "size"), show_duration(number(best, "frame_latency_ns")).text,
-            show_duration(number(beside(fibers, best), "frame_latency_ns")).text);
+            number(best, "size"), show_duration(latency).text, show_duration(on_fibers).text);
 }
 
 static void say_headline(json_t *sentences, const json_t *workload, const json_t *fibers)

@@ -183,3 +183,15 @@ Test(prediction, a_control_that_loses_is_reported)
     add_curve("flac-frames", "pool", 2500);
     assert_says(analysed(), "loses on throughput");
 }
+
+Test(prediction, what_the_samples_do_not_state_is_not_said)
+{
+    json_t *curves[] = {add_curve("flac", "fibers", 250), add_curve("flac-frames", "pool", 100)};
+    for (size_t i = 0; i < 2; i++)
+        for (size_t k = 0; k < 3; k++)
+            json_object_del(json_array_get(json_object_get(curves[i], "points"), k), "metrics");
+    char *text = json_dumps(analysed(), 0);
+    cr_assert(strstr(text, "from g = 1 µs, by up to 1.95 times at g = 10 µs."), "%s", text);
+    cr_assert(!strstr(text, "nan ") && !strstr(text, "a frame takes"), "%s", text);
+    free(text);
+}
