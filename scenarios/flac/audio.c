@@ -1,5 +1,6 @@
 #include "audio.h"
 
+#include <ctype.h>
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +13,7 @@
 
 #include "workload.h"
 
-enum { MAX_CLIP_LENGTH = 1 << 21, MUSIC_LENGTH = 1 << 17, MAX_EMPTY_FILE = 8192 };
+enum { MAX_CLIP_LENGTH = 1 << 21, MUSIC_LENGTH = 1 << 17 };
 
 /* ---- What a header promises ----------------------------------------------
  *
@@ -179,15 +180,27 @@ static bool fail_truncated(const struct audio *audio, uint64_t found, uint64_t p
                       audio->name, found, promised);
 }
 
-static bool settle_length(struct audio *audio, const SF_INFO *info, off_t file_size,
-                          struct failure *failure)
+/* A recorder that dies leaves samples behind a header that lists none. Behind the header of a
+ * recording that is really empty comes nothing, or a chunk of tags: a name, then a small size in
+ * either byte order. libsndfile has left `fd` where the samples begin. */
+static bool samples_follow(int fd)
+{
+    unsigned char next[8] = {0};
+    if (read(fd, next, sizeof next) <= 0)
+        return false;
+    for (size_t i = 0; i < 4; i++)
+        if (!isalnum(next[i]) && next[i] != ' ')
+            return true;
+    return next[4] != 0 && next[7] != 0;
+}
+
+static bool settle_length(struct audio *audio, const SF_INFO *info, struct failure *failure)
 {
     audio->length = (uint64_t)info->frames;
-    if (audio->length == 0 && file_size > MAX_EMPTY_FILE)
+    if (audio->length == 0 && samples_follow(audio->fd))
         return fail_input(failure,
-                          "%s has %jd bytes, but its header was not finished: it lists "
-                          "no samples",
-                          audio->name, (intmax_t)file_size);
+                          "%s holds samples, but its header was not finished: it lists none",
+                          audio->name);
 
     bool w64 = (info->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_W64;
     uint64_t promised =
@@ -218,7 +231,7 @@ bool audio_open(struct audio *audio, const char *path, struct failure *failure)
                           S_ISFIFO(status.st_mode) ? " (a pipe must hold WAV, AIFF or AU)" : "",
                           sf_strerror(NULL));
     return accept_format(audio, &info, failure) && accept_container(audio, &info, failure) &&
-           settle_length(audio, &info, status.st_size, failure);
+           settle_length(audio, &info, failure);
 }
 
 static bool read_file(struct audio *audio, int32_t *pcm, unsigned *count, struct failure *failure)

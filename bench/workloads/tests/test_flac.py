@@ -259,6 +259,20 @@ def test_what_cannot_be_encoded_is_refused_by_name(bench, source, cause):
     assert cause in bench.refuse("flac", source)
 
 
+@pytest.mark.parametrize("rest", [bytes(4), b"zyzzyxyz" * 500], ids=["silence", "like-a-name"])
+def test_an_unfinished_header_loses_no_samples_however_few(bench, rest):
+    source = wav_header(0) + rest
+    assert "header was not finished" in bench.refuse("flac", source)
+    assert "header was not finished" in bench.fail(2, "apply", "flac", "/dev/stdin", "out",
+                                                   input=source)
+
+
+def test_an_empty_recording_may_have_large_tags(bench):
+    body = wav_header(0)[8:] + b"id3 " + struct.pack("<I", 20000) + bytes(20000)
+    bench.apply("flac", b"RIFF" + struct.pack("<I", len(body)) + body)
+    assert decoded(bench) == b""
+
+
 def test_a_failed_write_keeps_the_old_output(bench, executor):
     (bench.folder / "in").write_bytes(wav(noise(300000, 2, 16)))
     message = bench.fail(
