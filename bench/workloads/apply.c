@@ -35,7 +35,7 @@ static const struct scenario *choose_workload(const char *name)
 
 static const char *choose_executor(const char *name, const struct scenario *workload)
 {
-    const char *reason = "no executor of that name is built in";
+    const char *reason = "no executor of that name runs workloads";
     for (const struct executor *const *row = executors; *row; row++)
         if (strcasecmp((*row)->name, name) == 0 && !(reason = executor_refusal(*row, workload)))
             return (*row)->name;
