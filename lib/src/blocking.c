@@ -48,7 +48,7 @@ static struct blocking_call *await_call(struct helpers *helpers)
 static void *help(void *scheduler)
 {
     struct weft_scheduler *s = scheduler;
-    wf_placement_unbind(s);
+    wf_placement_inherit(s);
     for (struct blocking_call *call; (call = await_call(&s->helpers));) {
         wf_modes_set(&call->modes);
         errno = call->error_number;

@@ -8,10 +8,12 @@
 
 /* In order of preference: finish what has begun, and go depth first. */
 enum source {
-    SOURCE_MAIN_MAIL,
+    SOURCE_MAIN_WOKEN,
     SOURCE_MAIL,
     SOURCE_WOKEN,
     SOURCE_WATCH,
+    SOURCE_WOKEN_OUTSIDE,
+    SOURCE_MAIN_JOBS,
     SOURCE_JOBS,
     SOURCE_SUBMITTED,
     SOURCE_YIELDED,
@@ -44,8 +46,12 @@ static ALWAYS_INLINE const struct task *take_from(struct worker *w, enum level l
     const struct task *task = NULL;
     struct fiber *fiber = NULL;
     switch (source) {
-    case SOURCE_MAIN_MAIL:
-        return w->is_main ? take_one(w, &w->scheduler->main_mail[level]) : NULL;
+    case SOURCE_MAIN_WOKEN:
+        return w->is_main ? take_one(w, &w->scheduler->for_main.woken[level]) : NULL;
+    case SOURCE_WOKEN_OUTSIDE:
+        return take_one(w, &w->scheduler->for_any.woken[level]);
+    case SOURCE_MAIN_JOBS:
+        return w->is_main ? take_one(w, &w->scheduler->for_main.jobs[level]) : NULL;
     case SOURCE_MAIL:
         return take_one(w, &w->mail[level]);
     case SOURCE_WOKEN:
@@ -59,7 +65,7 @@ static ALWAYS_INLINE const struct task *take_from(struct worker *w, enum level l
         task = ring_take_newest(&w->ends[level][RING_JOBS], NULL, w->alone);
         return task ? task : take_batch(w, &w->shelves[level][RING_JOBS].backlog, QUEUE_NEWEST);
     case SOURCE_SUBMITTED:
-        return take_batch(w, &w->scheduler->submitted[level], QUEUE_OLDEST);
+        return take_batch(w, &w->scheduler->for_any.jobs[level], QUEUE_OLDEST);
     default:
         return take_oldest(w, level, RING_YIELDED);
     }
@@ -81,6 +87,10 @@ static inline bool is_routine(const struct worker *w)
 }
 
 const struct task *wf_choose_carefully(struct worker *w, enum level lowest);
+/* wf_run, for the task chosen with fairness.trial_is_next. */
+struct worker *wf_run_trial(struct worker *w, const struct task *task);
+/* Whether this worker holds a task above `level`. */
+bool wf_choose_is_outranked(struct worker *w, enum level level);
 bool wf_choose_allows_inline(struct worker *w, enum level level);
 
 /* A task of level `lowest` or above, or NULL. */

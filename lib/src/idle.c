@@ -186,7 +186,7 @@ static bool no_job_is_left(struct weft_scheduler *s)
         suspended += tally_read(&tally->suspensions) - tally_read(&tally->resumptions);
     }
     for (int level = 0; level < LEVELS; level++)
-        if (!queue_is_empty(&s->main_mail[level]))
+        if (!inbox_is_empty(&s->for_main, level))
             return false;
     return suspended == 0 && !wf_work_to_steal(s);
 }

@@ -95,6 +95,7 @@ static ALWAYS_INLINE size_t split_off_rest(struct worker *w, const struct task *
         struct task *half = ready_reserve(w, whole->level, RING_JOBS);
         half->kind = TASK_RANGE;
         half->level = whole->level;
+        half->epoch = w->fairness.epoch;
         half->done = whole->done;
         half->range = (struct range_task){range->fn, range->arg,
                                           range->begin + batches * range->batch, end, range->batch};
@@ -124,7 +125,10 @@ static NOINLINE int64_t run_range(struct worker *w, const struct task *task)
         CALL_AS(&job, piece.range.fn(piece.range.begin, end, piece.range.arg));
         w = job_end(fiber, &job);
         finished++;
-        task = choose_inline(w, piece.level, piece.done);
+        /* A woken job goes first, or pieces that wait would start faster than they end. */
+        task = ring_may_hold_tasks(&w->ends[piece.level][RING_WOKEN])
+                   ? NULL
+                   : choose_inline(w, piece.level, piece.done);
     } while (task);
     return finished;
 }
@@ -159,6 +163,16 @@ static NOINLINE void return_to_place(struct worker *w)
     wf_suspend(w);
 }
 
+/* The wait is over, but a job that it ran has made a more urgent one ready. */
+static NOINLINE void give_way(struct worker *w, enum level level)
+{
+    if (!wf_choose_is_outranked(w, level))
+        return;
+    w->fiber->waiter = NULL;
+    ready_resume(w, w->fiber, RING_WOKEN);
+    wf_suspend(w);
+}
+
 /* Thieves began their shares a little after this job began its own. */
 static NOINLINE bool ends_soon(const struct worker *w, enum level level, const weft_counter *c,
                                int64_t at_most)
@@ -190,6 +204,8 @@ static ALWAYS_INLINE void join(struct worker *w, enum level level, const struct 
 
     if (!reached && !ends_soon(w, level, c, at_most))
         wf_counter_park(w, c, at_most, call);
+    else if (unlikely(attention_of(w->scheduler) & ATTEND_PRIORITIES))
+        give_way(w, level);
     if (unlikely(!may_run_on(waiter, fiber->worker)))
         return_to_place(fiber->worker);
 }

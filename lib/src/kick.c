@@ -47,7 +47,9 @@ static inline void set_job_task(struct task *task, const weft_job *job, enum lev
 static inline void push_job(struct worker *w, const weft_job *job, enum level level,
                             weft_counter *done)
 {
-    set_job_task(ready_reserve(w, level, RING_JOBS), job, level, done);
+    struct task *task = ready_reserve(w, level, RING_JOBS);
+    set_job_task(task, job, level, done);
+    task->epoch = w->fairness.epoch;
     ring_publish(&w->ends[level][RING_JOBS]);
     ready_notify(w->scheduler, level);
 }

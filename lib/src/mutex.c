@@ -113,6 +113,22 @@ static void require_held(const weft_mutex *m, uintptr_t self, const char *call)
         wf_fatal("%s: the caller does not hold this mutex", call);
 }
 
+/* Whether it may be long before the waiter runs, even with workers idle or on lesser work. */
+static bool may_be_late(const struct waiter *waiter)
+{
+    const struct job *job = waiter->fiber ? waiter->fiber->job : NULL;
+    return job && (job->place != PLACE_ANY || job->level == LEVEL_LOW);
+}
+
+/* The others would wait behind a late one while the mutex is free, so the next tries too. */
+static void wake_to_retry(weft_waitlist *list, struct wake_list *woken)
+{
+    for (bool late = true; late && waitlist_first(list);) {
+        late = may_be_late(waitlist_first(list));
+        waitlist_serve_first(list, WAKE_TO_RETRY, woken);
+    }
+}
+
 /* Returns false if all waiters had timed out. The mutex is then still held: with
  * nobody left to keep it alive, its release must come after the latch opens. */
 static bool pass_on(weft_mutex *m, uintptr_t self)
@@ -123,8 +139,10 @@ static bool pass_on(weft_mutex *m, uintptr_t self)
     struct waiter *waiter = waitlist_first(&m->list_);
     const uintptr_t *heir = waiter ? waiter->item : NULL;
     uintptr_t owner = !waiter ? self : heir ? *heir : 0;
-    if (waiter)
-        waitlist_serve_first(&m->list_, heir ? WAKE_AS_OWNER : WAKE_TO_RETRY, &woken);
+    if (heir)
+        waitlist_serve_first(&m->list_, WAKE_AS_OWNER, &woken);
+    else
+        wake_to_retry(&m->list_, &woken);
     store_release(&m->owner_, owner | (heir && waitlist_first(&m->list_) ? CONTENDED : 0));
     waitlist_open_and_wake(&m->list_, &woken);
     return waiter != NULL;

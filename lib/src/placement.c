@@ -1,6 +1,7 @@
 #include "placement.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,10 +15,22 @@ struct cpu_mask {
 };
 
 struct placement {
-    struct topology *topology;
-    struct cpu_mask caller; /* the mask that weft_run's caller came with */
+    /* What the scheduler's creator would pass on to a thread. */
+    struct cpu_mask mask;
+    sigset_t signals;
+    struct sched_param parameters;
+    int policy;
+    bool has_mask;
+
+    struct topology *topology; /* NULL unless workers are pinned */
+    struct cpu_mask caller;    /* the mask that weft_run's caller came with */
     bool caller_is_bound;
 };
+
+static bool is_pinned(const struct weft_scheduler *s)
+{
+    return s->placement->topology != NULL;
+}
 
 static bool read_own_mask(struct cpu_mask *mask)
 {
@@ -75,8 +88,7 @@ static int default_worker_count(void)
 
 static int prepare_pinning(struct weft_scheduler *s)
 {
-    s->placement = calloc(1, sizeof *s->placement);
-    int error = s->placement ? load_topology(&s->placement->topology) : -ENOMEM;
+    int error = load_topology(&s->placement->topology);
     if (error)
         return error;
     /* Find out now whether binding is allowed, even if no other thread will be started. */
@@ -88,6 +100,13 @@ static int prepare_pinning(struct weft_scheduler *s)
 
 int wf_placement_create(struct weft_scheduler *s, int workers, bool pin)
 {
+    struct placement *creator = s->placement = calloc(1, sizeof *s->placement);
+    if (!creator)
+        return -ENOMEM;
+    creator->has_mask = read_own_mask(&creator->mask);
+    creator->policy = sched_getparam(0, &creator->parameters) == 0 ? sched_getscheduler(0) : -1;
+    pthread_sigmask(SIG_SETMASK, NULL, &creator->signals);
+
     int count = workers ? workers : default_worker_count();
     if (count < 0)
         return count;
@@ -109,9 +128,9 @@ void wf_placement_find_near(struct worker *w)
     const struct weft_scheduler *s = w->scheduler;
     int count = s->worker_count;
     int closeness[NEAR_WORKERS] = {0};
-    for (int turn = 1; turn < count && (s->placement || w->near_count < NEAR_WORKERS); turn++) {
+    for (int turn = 1; turn < count && (is_pinned(s) || w->near_count < NEAR_WORKERS); turn++) {
         int other = (w->index + (turn % 2 ? (turn + 1) / 2 : count - turn / 2)) % count;
-        int shared = s->placement ? wf_topology_shared(s->placement->topology, w->index, other) : 0;
+        int shared = is_pinned(s) ? wf_topology_shared(s->placement->topology, w->index, other) : 0;
         int rank = w->near_count;
         for (; rank > 0 && closeness[rank - 1] < shared; rank--)
             if (rank < NEAR_WORKERS) {
@@ -142,31 +161,36 @@ static void move_away(pthread_t thread)
 
 int wf_placement_start(struct weft_scheduler *s, pthread_t thread, int worker)
 {
-    if (!s->placement)
+    if (!is_pinned(s))
         move_away(thread);
     return wf_placement_bind(s, thread, worker);
 }
 
 int wf_placement_bind(struct weft_scheduler *s, pthread_t thread, int worker)
 {
-    return s->placement ? wf_topology_bind(s->placement->topology, thread, worker) : 0;
+    return is_pinned(s) ? wf_topology_bind(s->placement->topology, thread, worker) : 0;
 }
 
 void wf_placement_bind_caller(struct weft_scheduler *s)
 {
-    if (s->placement)
+    if (is_pinned(s))
         s->placement->caller_is_bound =
             read_own_mask(&s->placement->caller) && wf_placement_bind(s, pthread_self(), 0) == 0;
 }
 
 void wf_placement_restore_caller(struct weft_scheduler *s)
 {
-    if (s->placement && s->placement->caller_is_bound)
+    if (s->placement->caller_is_bound)
         (void)sched_setaffinity(0, sizeof s->placement->caller, s->placement->caller.sets);
 }
 
-void wf_placement_unbind(struct weft_scheduler *s)
+/* As far as the system allows it. */
+void wf_placement_inherit(const struct weft_scheduler *s)
 {
-    if (s->placement)
-        (void)wf_topology_bind(s->placement->topology, pthread_self(), TOPOLOGY_ANY_CPU);
+    const struct placement *creator = s->placement;
+    if (creator->has_mask)
+        (void)sched_setaffinity(0, sizeof creator->mask, creator->mask.sets);
+    if (creator->policy >= 0 && creator->policy != sched_getscheduler(0))
+        (void)sched_setscheduler(0, creator->policy, &creator->parameters);
+    pthread_sigmask(SIG_SETMASK, &creator->signals, NULL);
 }

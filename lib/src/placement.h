@@ -17,7 +17,9 @@ int wf_placement_start(struct weft_scheduler *s, pthread_t thread, int worker);
 int wf_placement_bind(struct weft_scheduler *s, pthread_t thread, int worker);
 void wf_placement_bind_caller(struct weft_scheduler *s);
 void wf_placement_restore_caller(struct weft_scheduler *s);
-/* Lets the calling thread run wherever the scheduler's creator could. */
-void wf_placement_unbind(struct weft_scheduler *s);
+
+/* For a thread that was started on demand, by whoever needed it: gives it the
+ * affinity, scheduling policy and signal mask of the scheduler's creator. */
+void wf_placement_inherit(const struct weft_scheduler *s);
 
 #endif

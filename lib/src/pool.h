@@ -34,7 +34,7 @@ static inline struct spare *spares_pop(struct spares *spares)
     struct spare *spare = spares->first;
     if (spare) {
         spares->first = spare->next;
-        spares->count--;
+        store_relaxed(&spares->count, spares->count - 1);
     }
     return spare;
 }
@@ -43,7 +43,7 @@ static inline void spares_push(struct spares *spares, struct spare *spare)
 {
     spare->next = spares->first;
     spares->first = spare;
-    spares->count++;
+    store_relaxed(&spares->count, spares->count + 1);
 }
 
 static inline struct spare *pool_take(struct pool *pool, struct spares *own)

@@ -74,9 +74,11 @@ const struct task *wf_ready_take_batch(struct worker *w, struct queue *queue, en
 bool wf_ready_post(struct weft_scheduler *s, int place, const struct task *task,
                    weft_counter *raise)
 {
-    struct queue *queue = place == PLACE_ANY    ? &s->submitted[task->level]
-                          : place == PLACE_MAIN ? &s->main_mail[task->level]
-                                                : &s->workers[place].mail[task->level];
+    struct inbox *inbox = place == PLACE_MAIN ? &s->for_main : &s->for_any;
+    struct queue *queues = place >= 0                  ? s->workers[place].mail
+                           : task->kind == TASK_RESUME ? inbox->woken
+                                                       : inbox->jobs;
+    struct queue *queue = &queues[task->level];
     latch_close(&queue->latch);
     struct task *copy = wf_queue_append(queue);
     if (copy) {
@@ -111,7 +113,7 @@ bool wf_ready_has_mail(const struct worker *w)
 {
     for (int level = 0; level < LEVELS; level++)
         if (!queue_is_empty(&w->mail[level]) ||
-            (w->is_main && !queue_is_empty(&w->scheduler->main_mail[level])))
+            (w->is_main && !inbox_is_empty(&w->scheduler->for_main, level)))
             return true;
     return false;
 }

@@ -68,6 +68,11 @@ static inline void ready_resume(struct worker *w, struct fiber *fiber, enum ring
 /* Takes a batch from `queue`, returns its first task and keeps the rest among the jobs of `w`. */
 const struct task *wf_ready_take_batch(struct worker *w, struct queue *queue, enum queue_end end);
 
+static inline bool inbox_is_empty(const struct inbox *inbox, enum level level)
+{
+    return queue_is_empty(&inbox->woken[level]) && queue_is_empty(&inbox->jobs[level]);
+}
+
 bool wf_ready_has_mail(const struct worker *w);
 
 /* Bracket a call by a thread that is no worker of `s`. Entering needs something

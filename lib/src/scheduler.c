@@ -99,8 +99,10 @@ static int start_workers(struct weft_scheduler *s)
 static void free_queues(struct weft_scheduler *s)
 {
     for (int level = 0; level < LEVELS; level++) {
-        wf_queue_free(&s->submitted[level]);
-        wf_queue_free(&s->main_mail[level]);
+        wf_queue_free(&s->for_any.woken[level]);
+        wf_queue_free(&s->for_any.jobs[level]);
+        wf_queue_free(&s->for_main.woken[level]);
+        wf_queue_free(&s->for_main.jobs[level]);
         if (level != LEVEL_NORMAL && !(attention_of(s) & ATTEND_PRIORITIES))
             continue; /* leaves their pages untouched */
         for (int i = 0; i < s->worker_count; i++) {

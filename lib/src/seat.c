@@ -92,6 +92,7 @@ static bool await_summons(struct seat *seat)
 static void *stand_in(void *scheduler)
 {
     struct weft_scheduler *s = scheduler;
+    wf_placement_inherit(s);
     (void)wf_placement_bind(s, pthread_self(), 0); /* weft_create has tried this */
     while (await_summons(&s->seat)) {
         wf_idle_occupy(&s->workers[0]);

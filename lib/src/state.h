@@ -105,12 +105,15 @@ struct worker {
     struct spares spare_fibers, spare_arenas;
     struct tally tally;
     struct fairness {
-        uint8_t next_source[LEVELS];
+        uint8_t next_turn[LEVELS];
         uint32_t watch_mark; /* the watch's tail at the last tick */
         int64_t next_audit;
         int suspect;
         uint64_t suspect_progress;
-        bool had_buried_job[LEVELS]; /* at the last audit */
+        uint8_t epoch;                  /* counts audits */
+        uint8_t backlog_audits[LEVELS]; /* in a row that found jobs in the backlog */
+        bool trial_is_next;             /* the task just chosen is a job started out of turn */
+        bool trial_runs;                /* cleared by the worker on which that job ends */
     } fairness;
     struct habits {
         int64_t spin_ns;
@@ -157,6 +160,11 @@ enum attention {
     ATTEND_FORKED = 64,
 };
 
+struct inbox {
+    OWN_LINES struct queue woken[LEVELS];
+    OWN_LINES struct queue jobs[LEVELS];
+};
+
 struct weft_scheduler {
     /* Read on the busy path, and written rarely. */
     unsigned attention;
@@ -173,8 +181,7 @@ struct weft_scheduler {
     unsigned process_generation;
 
     /* Work that is no worker's own. */
-    OWN_LINES struct queue submitted[LEVELS];
-    OWN_LINES struct queue main_mail[LEVELS];
+    struct inbox for_any, for_main;
     /* Once priorities are in use: some worker may hold a task of this level. */
     OWN_LINES bool level_hints[LEVELS];
 
@@ -240,7 +247,7 @@ struct weft_scheduler {
         struct weft_scheduler *older, **link; /* see debugger.c */
     } observers;
 
-    struct placement *placement; /* NULL unless workers are pinned */
+    struct placement *placement;
     int threads_started;
     bool handles_overflow;
 };

@@ -109,7 +109,7 @@ bool wf_work_to_steal(struct weft_scheduler *s)
     bool all_levels = attention_of(s) & ATTEND_PRIORITIES;
     for (enum level level = 0; level < LEVELS; level++)
         if ((all_levels || level == LEVEL_NORMAL) &&
-            (!queue_is_empty(&s->submitted[level]) || workers_hold_tasks(s, level)))
+            (!inbox_is_empty(&s->for_any, level) || workers_hold_tasks(s, level)))
             return true;
     return false;
 }

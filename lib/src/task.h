@@ -31,6 +31,7 @@ struct task {
     uint8_t kind;
     uint8_t level;
     uint8_t flags; /* of weft_job */
+    uint8_t epoch; /* its worker's, when it was kicked */
     weft_counter *done;
     union {
         struct job_task job;

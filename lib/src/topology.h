@@ -7,8 +7,6 @@
 
 struct topology;
 
-enum { TOPOLOGY_ANY_CPU = -1 };
-
 /* -ENOMEM. -ENOTSUP: there is no hwloc, or it does not describe this machine. */
 int wf_topology_load(struct topology **out);
 /* Accepts NULL. */

@@ -110,7 +110,6 @@ int wf_topology_shared(const struct topology *topology, int worker, int other)
 
 int wf_topology_bind(const struct topology *topology, pthread_t thread, int worker)
 {
-    hwloc_const_cpuset_t cpus =
-        worker == TOPOLOGY_ANY_CPU ? topology->mask : cpu_of(topology, worker)->cpuset;
+    hwloc_const_cpuset_t cpus = cpu_of(topology, worker)->cpuset;
     return hwloc_set_thread_cpubind(topology->hwloc, thread, cpus, 0) == 0 ? 0 : -ENOTSUP;
 }

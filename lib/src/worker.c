@@ -59,7 +59,7 @@ static ALWAYS_INLINE struct fiber *run_jobs(struct worker *w)
         if (!task && !(task = wf_search(w)))
             return &w->native;
         if (task->kind != TASK_RESUME)
-            w = wf_run(w, task);
+            w = unlikely(w->fairness.trial_is_next) ? wf_run_trial(w, task) : wf_run(w, task);
         else if (admit(w, task->fiber))
             return task->fiber;
     }

@@ -12,6 +12,7 @@ case_sources = files(
   'calls/jobs.c',
   'calls/locks.c',
   'calls/misuse.c',
+  'calls/order.c',
   'calls/priorities.c',
   'calls/schedulers.c',
   'calls/scratch.c',

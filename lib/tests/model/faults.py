@@ -71,8 +71,8 @@ FAULTS = [
           "may_run_on(w->fiber->job, w)", "true"),
     Fault("no-look-at-stuck-worker", "held-up", "choose.c", "audit",
           "relieve_stuck_worker(w, first, last)", NOTHING),
-    Fault("no-look-at-buried-job", "buried", "choose.c", "audit",
-          "promote_buried_job(w, level)", NOTHING),
+    Fault("no-look-at-buried-job", "buried", "choose.c", "take_for_turn",
+          "has_buried_job(w, level)", "false"),
     Fault("no-look-for-urgent-work", "urgent", "choose.c", "wf_choose_carefully",
           "wf_steal_by_hint(w, level)", "NULL"),
     # A waiter that is published early, and other things taken twice
