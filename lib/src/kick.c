@@ -33,9 +33,10 @@ static enum level level_for(struct weft_scheduler *s, weft_priority priority)
 }
 
 static inline void set_job_task(struct task *task, const weft_job *job, enum level level,
-                                weft_counter *done)
+                                weft_counter *done, uint8_t epoch)
 {
     task->kind = TASK_JOB;
+    task->epoch = epoch;
     task->level = (uint8_t)level;
     task->flags = (uint8_t)job->flags;
     task->done = done;
@@ -47,9 +48,7 @@ static inline void set_job_task(struct task *task, const weft_job *job, enum lev
 static inline void push_job(struct worker *w, const weft_job *job, enum level level,
                             weft_counter *done)
 {
-    struct task *task = ready_reserve(w, level, RING_JOBS);
-    set_job_task(task, job, level, done);
-    task->epoch = w->fairness.epoch;
+    set_job_task(ready_reserve(w, level, RING_JOBS), job, level, done, w->fairness.epoch);
     ring_publish(&w->ends[level][RING_JOBS]);
     ready_notify(w->scheduler, level);
 }
@@ -58,7 +57,7 @@ static bool post_job(struct weft_scheduler *s, const weft_job *job, weft_counter
                      weft_counter *raise)
 {
     struct task task = {0};
-    set_job_task(&task, job, level_for(s, job->priority), done);
+    set_job_task(&task, job, level_for(s, job->priority), done, 0);
     return wf_ready_post(s, job->flags & WEFT_JOB_MAIN_THREAD ? PLACE_MAIN : PLACE_ANY, &task,
                          raise);
 }
@@ -89,7 +88,7 @@ static size_t queue_in_backlog(struct worker *w, const weft_job *jobs, size_t co
     latch_close(&backlog->latch);
     for (struct task *task;
          queued < count && is_usual(&jobs[queued]) && (task = wf_queue_append(backlog)); queued++)
-        set_job_task(task, &jobs[queued], LEVEL_NORMAL, done);
+        set_job_task(task, &jobs[queued], LEVEL_NORMAL, done, w->fairness.epoch);
     latch_open(&backlog->latch);
     ready_notify(w->scheduler, LEVEL_NORMAL);
     return queued;
