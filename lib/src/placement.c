@@ -37,49 +37,49 @@ static bool read_own_mask(struct cpu_mask *mask)
     return sched_getaffinity(0, sizeof *mask, mask->sets) == 0;
 }
 
-static int usable_cpus(void)
+static int usable_cpus(const struct placement *creator)
 {
-    struct cpu_mask mask;
-    if (read_own_mask(&mask))
-        return CPU_COUNT_S(sizeof mask, mask.sets);
+    if (creator->has_mask)
+        return CPU_COUNT_S(sizeof creator->mask, creator->mask.sets);
     long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 1 ? (int)online : 1;
 }
 
 /* Where a sandbox denies sched_getaffinity, hwloc retries it for ever. */
-static int load_topology(struct topology **out)
+static int load_topology(const struct placement *creator, struct topology **out)
 {
-    struct cpu_mask mask;
-    return read_own_mask(&mask) ? wf_topology_load(out) : -ENOTSUP;
+    return creator->has_mask ? wf_topology_load(out) : -ENOTSUP;
 }
 
 /* Loading a topology takes milliseconds, so the count for the last mask is kept. -ENOMEM. */
-static int usable_cores(void)
+static int usable_cores(const struct placement *creator)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static struct cpu_mask counted_mask;
     static int counted_cores;
 
-    struct cpu_mask mask;
-    bool cached = read_own_mask(&mask) && pthread_mutex_trylock(&mutex) == 0;
-    int cores = cached && memcmp(&mask, &counted_mask, sizeof mask) == 0 ? counted_cores : 0;
+    const struct cpu_mask *mask = &creator->mask;
+    bool cached = creator->has_mask && pthread_mutex_trylock(&mutex) == 0;
+    int cores = cached && memcmp(mask, &counted_mask, sizeof *mask) == 0 ? counted_cores : 0;
     if (cores <= 0) {
         struct topology *topology = NULL;
-        int error = load_topology(&topology);
-        cores = !error ? wf_topology_cores(topology) : error == -ENOMEM ? error : usable_cpus();
+        int error = load_topology(creator, &topology);
+        cores = !error             ? wf_topology_cores(topology)
+                : error == -ENOMEM ? error
+                                   : usable_cpus(creator);
         wf_topology_free(topology);
     }
     if (cached) {
-        counted_mask = mask;
+        counted_mask = *mask;
         counted_cores = cores;
         pthread_mutex_unlock(&mutex);
     }
     return cores;
 }
 
-static int default_worker_count(void)
+static int default_worker_count(const struct placement *creator)
 {
-    int count = usable_cores();
+    int count = usable_cores(creator);
     double quota = wf_cpu_quota("/proc/self");
     if (quota > 0 && quota < count)
         count = (int)quota + (quota > (int)quota);
@@ -88,7 +88,7 @@ static int default_worker_count(void)
 
 static int prepare_pinning(struct weft_scheduler *s)
 {
-    int error = load_topology(&s->placement->topology);
+    int error = load_topology(s->placement, &s->placement->topology);
     if (error)
         return error;
     /* Find out now whether binding is allowed, even if no other thread will be started. */
@@ -107,11 +107,11 @@ int wf_placement_create(struct weft_scheduler *s, int workers, bool pin)
     creator->policy = sched_getparam(0, &creator->parameters) == 0 ? sched_getscheduler(0) : -1;
     pthread_sigmask(SIG_SETMASK, NULL, &creator->signals);
 
-    int count = workers ? workers : default_worker_count();
+    int count = workers ? workers : default_worker_count(creator);
     if (count < 0)
         return count;
     s->worker_count = count;
-    s->crowded = workers > 1 && workers > usable_cpus();
+    s->crowded = workers > 1 && workers > usable_cpus(creator);
     return pin ? prepare_pinning(s) : 0;
 }
 
@@ -147,22 +147,22 @@ void wf_placement_find_near(struct worker *w)
 
 /* The kernel may queue a new thread behind its busy creator, and take several
  * ticks to move it to an idle CPU. Barring the creator's CPU for a moment moves it now. */
-static void move_away(pthread_t thread)
+static void move_away(const struct placement *creator, pthread_t thread)
 {
-    struct cpu_mask all;
+    const struct cpu_mask *all = &creator->mask;
     int here = sched_getcpu();
-    if (here < 0 || !read_own_mask(&all))
+    if (here < 0 || !creator->has_mask)
         return;
-    struct cpu_mask others = all;
+    struct cpu_mask others = *all;
     CPU_CLR_S((size_t)here, sizeof others, others.sets);
     if (pthread_setaffinity_np(thread, sizeof others, others.sets) == 0)
-        (void)pthread_setaffinity_np(thread, sizeof all, all.sets);
+        (void)pthread_setaffinity_np(thread, sizeof *all, all->sets);
 }
 
 int wf_placement_start(struct weft_scheduler *s, pthread_t thread, int worker)
 {
     if (!is_pinned(s))
-        move_away(thread);
+        move_away(s->placement, thread);
     return wf_placement_bind(s, thread, worker);
 }
 
