@@ -1,6 +1,6 @@
 """gdb commands for programs on libweft: `weft jobs`, `weft fiber` and `weft gcore`.
 
-They never change the process. lib/src/debugger.c tells them where to look.
+They never change the process. lib/src/debug/debugger.c tells them where to look.
 """
 
 from __future__ import annotations

@@ -24,7 +24,7 @@ LIB = HERE.parent.parent
 SIZES = {"RING_SLOTS": 8, "WATCH_SLOTS": 2, "QUEUE_BLOCK_TASKS": 2, "POOL_BATCH": 1,
          "TURNS_PER_TICK": 3, "SPIN_NS": 500, "MOST_PATIENCE": 2, "MOST_RESTRAINT": 3,
          "MUTEX_SPIN_ROUNDS": 1, "NEAR_WORKERS": 2}
-REPLACED = {"sync.c", "topology_hwloc.c"}
+REPLACED = {"sync.c", "topology_hwloc.c", "portable.c"}
 # Compilers leave these calls, and some copies of structures, to the sanitizer's interceptors.
 RENAMED = [f"--redefine-sym={name}=model_{name}" for name in ["memcpy", "memmove", "memset"]]
 SEEDS = 4000
@@ -41,12 +41,12 @@ def copy_sources(folder, faults):
     shutil.copytree(LIB / "src", folder / "src")
     shutil.copytree(LIB / "include", folder / "include")
     shutil.copytree(HERE, folder / "model")
-    text = "".join(path.read_text() for path in (folder / "src").glob("*.[ch]"))
+    text = "".join(path.read_text() for path in (folder / "src").rglob("*.[ch]"))
     for name in SIZES:
         if f"#ifndef {name}\n" not in text:
             raise SystemExit(f"the library no longer takes -D{name}. Update SIZES in check.py.")
     for fault in faults:
-        path = folder / "src" / fault.file
+        path = next((folder / "src").rglob(fault.file))
         path.write_text(plant(fault, path.read_text()))
 
 
@@ -68,7 +68,7 @@ def build(folder, compiler, faults):
              "-Iinclude", "-Isrc", "-Isrc/arch", "-iquote", "model",
              '-DWEFT_SYNC_HEADER="atomics.h"', *([] if switch else ["-DWEFT_UCONTEXT"]),
              *(f"-D{name}={value}" for name, value in SIZES.items())]
-    checked = files("src/*.c") + files("model/*scenario*.c")
+    checked = files("src/*/*.c") + files("model/*scenario*.c")
     sources = sorted({*checked, *files("model/*.c"), *(switch or ["src/arch/portable.c"]),
                       "src/arch/unwind.S"})
 

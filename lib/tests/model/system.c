@@ -6,8 +6,8 @@
 #include <sched.h>
 
 #include "memory.h"
+#include "os/sync.h"
 #include "shadow.h"
-#include "sync.h"
 
 enum { MOST_RETIRED = 128, LARGEST_CHECKED_FREE = 1024 };
 

@@ -1,7 +1,7 @@
 /* Promise 9: the cgroup quota, read from made-up /proc and /sys folders. */
 #include "case.h"
 
-#include "quota.h"
+#include "os/quota.h"
 
 #include <ftw.h>
 #include <limits.h>

@@ -1,0 +1,284 @@
+/* weft_dump: copies what it needs of each suspended fiber, then prints the copies.
+ *
+ * No worker may enter a fiber while it is copied, and that must cost nothing
+ * when there is no dump. So a dump marks all workers as annotated, which sends
+ * their switches through wf_await_inspection, and then holds one fiber at a time:
+ *
+ *      worker                     dump
+ *   1  sets fiber->occupied       sets worker->annotated
+ *      light fence                heavy fence
+ *      reads worker->annotated
+ *   2  full fence                 sets fiber->held
+ *      waits while fiber->held    full fence
+ *                                 skips the fiber if it is occupied
+ *
+ * By 1, a worker either comes to step 2 or shows as occupying its fiber. By 2,
+ * it either waits or shows likewise.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "debug/backtrace.h"
+#include "debug/observe.h"
+#include "debug/text.h"
+#include "os/symbols.h"
+#include "sched/fiber.h"
+#include "sched/process.h"
+#include "sync/counter.h"
+
+enum { MAX_FRAMES = 256 };
+/* Far longer than a store can stay unseen, for where there is no heavy fence. */
+#define SETTLE_NS 2000000
+
+/* ---- Holding a fiber still ---- */
+
+void wf_await_inspection(const struct fiber *fiber)
+{
+    fence_full();
+    for (unsigned steps = 0; load_acquire(&fiber->held);)
+        wf_back_off(&steps);
+}
+
+static void annotate_workers(struct weft_scheduler *s, bool on)
+{
+    if (wf_tools_follow_switches())
+        return;
+    for (int i = 0; i < s->worker_count; i++)
+        store_release(&s->workers[i].annotated, on);
+    if (!on || wf_fence_heavy())
+        return;
+    fence_full();
+    uint32_t never = 0;
+    for (int64_t settled = wf_now() + SETTLE_NS; wf_now() < settled;)
+        wf_futex_wait(&never, 0, settled);
+}
+
+/* ---- Copying ---- */
+
+enum subject { SUBJECT_OTHER, SUBJECT_COUNTER, SUBJECT_MUTEX };
+
+struct job_copy {
+    uintptr_t address;
+    char *name;
+    int64_t fiber;
+    /* Only the innermost job of a fiber has the rest. The others follow it, outwards. */
+    bool innermost;
+    const char *call; /* NULL after a yield */
+    const void *object;
+    int64_t deadline;
+    enum subject subject;
+    int64_t count, at_most; /* of a counter */
+    uintptr_t owner;        /* of a mutex */
+    uintptr_t *frames;
+    size_t frame_count;
+};
+
+struct snapshot {
+    struct job_copy *jobs;
+    size_t count, capacity;
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The object outlives the wait, which cannot return while its fiber is held. */
+static void copy_wait(struct job_copy *copy, const struct waiter *waiter)
+{
+    copy->call = waiter->call;
+    copy->object = waiter->object;
+    copy->deadline = waiter->timer.key;
+    if (starts_with(waiter->call, "weft_wait") || starts_with(waiter->call, "weft_for")) {
+        const weft_counter *c = waiter->object;
+        copy->subject = SUBJECT_COUNTER;
+        copy->count = counter_read(c);
+        copy->at_most = ~waiter->by_value.key;
+    } else if (starts_with(waiter->call, "weft_mutex_lock")) {
+        const weft_mutex *m = waiter->object;
+        copy->subject = SUBJECT_MUTEX;
+        copy->owner = load_relaxed(&m->owner_) & ~(uintptr_t)1; /* less its contended bit */
+    }
+}
+
+/* The functions that copy return false when memory runs out. */
+static bool copy_frames(struct job_copy *copy, const struct fiber *fiber)
+{
+    uintptr_t frames[MAX_FRAMES + 1];
+    size_t count = wf_backtrace(&fiber->context, frames, MAX_FRAMES + 1);
+    if (count == 0)
+        return true;
+    copy->frames = malloc(count * sizeof *frames);
+    if (!copy->frames)
+        return false;
+    memcpy(copy->frames, frames, count * sizeof *frames);
+    copy->frame_count = count;
+    return true;
+}
+
+static bool copy_job(struct snapshot *snapshot, const struct fiber *fiber, const struct job *job)
+{
+    if (snapshot->count == snapshot->capacity) {
+        size_t capacity = 2 * snapshot->capacity + 16;
+        struct job_copy *jobs = realloc(snapshot->jobs, capacity * sizeof *jobs);
+        if (!jobs)
+            return false;
+        snapshot->jobs = jobs;
+        snapshot->capacity = capacity;
+    }
+    struct job_copy *copy = &snapshot->jobs[snapshot->count++];
+    *copy = (struct job_copy){
+        .address = (uintptr_t)job, .fiber = fiber->id, .innermost = job == fiber->job};
+    if (job->name && !(copy->name = strdup(job->name)))
+        return false;
+    if (!copy->innermost)
+        return true;
+    if (fiber->waiter)
+        copy_wait(copy, fiber->waiter);
+    return copy_frames(copy, fiber);
+}
+
+static bool copy_fiber(struct snapshot *snapshot, struct fiber *fiber)
+{
+    bool copied = true;
+    store_relaxed(&fiber->held, true);
+    fence_full();
+    if (fiber_is_vacant(fiber))
+        for (const struct job *job = fiber->job; job && copied; job = job->outer)
+            copied = copy_job(snapshot, fiber, job);
+    store_release(&fiber->held, false);
+    return copied;
+}
+
+static bool take_snapshot(struct snapshot *snapshot, struct weft_scheduler *s)
+{
+    bool copied = true;
+    latch_close(&s->observers.dump_latch);
+    annotate_workers(s, true);
+    for (struct fiber *fiber = load_acquire(&s->stacks.newest); fiber && copied;
+         fiber = fiber->older)
+        copied = copy_fiber(snapshot, fiber);
+    annotate_workers(s, false);
+    latch_open(&s->observers.dump_latch);
+    return copied;
+}
+
+/* ---- Printing. lib/gdb/weft-gdb.py prints the same lines. ---- */
+
+struct printer {
+    FILE *out;
+    struct module *modules;
+    const struct job_copy **by_address; /* for finding the owner of a mutex */
+    size_t count;
+};
+
+static int by_address(const void *left, const void *right)
+{
+    const struct job_copy *a = *(const struct job_copy *const *)left;
+    const struct job_copy *b = *(const struct job_copy *const *)right;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static void print_job(FILE *out, const struct job_copy *job)
+{
+    fputs("job ", out);
+    if (job->name)
+        wf_text_quote(out, job->name);
+    else
+        fputs("(no name)", out);
+    fprintf(out, " on fiber %" PRId64, job->fiber);
+}
+
+static void print_owner(const struct printer *printer, uintptr_t owner)
+{
+    const struct job_copy *key = &(struct job_copy){.address = owner};
+    const struct job_copy *const *found =
+        bsearch(&key, printer->by_address, printer->count, sizeof key, by_address);
+    fputs(owner ? ", held by " : ", which is free", printer->out);
+    if (found)
+        print_job(printer->out, *found);
+    else if (owner)
+        fputs("a thread or a job that is not listed", printer->out);
+}
+
+static void print_wait(const struct printer *printer, const struct job_copy *job)
+{
+    FILE *out = printer->out;
+    if (!job->call) {
+        fputs(" is ready to go on", out);
+        return;
+    }
+    fprintf(out, " waits in %s", job->call);
+    if (job->object)
+        fprintf(out, " on %#" PRIxPTR, (uintptr_t)job->object);
+    if (job->subject == SUBJECT_COUNTER)
+        fprintf(out, " for at most %" PRId64 "; the count is %" PRId64, job->at_most, job->count);
+    else if (job->subject == SUBJECT_MUTEX)
+        print_owner(printer, job->owner);
+    if (job->deadline != WEFT_FOREVER)
+        fputs(", with a deadline", out);
+}
+
+static void print_frames(struct printer *printer, const struct job_copy *job)
+{
+    for (size_t i = 0; i < job->frame_count && i < MAX_FRAMES; i++) {
+        /* One byte back is inside the call, which may be the last thing in its function. */
+        struct location location = wf_symbols_locate(&printer->modules, job->frames[i] - 1);
+        fprintf(printer->out, "    #%zu %s (%s+%#" PRIxPTR ")\n", i,
+                location.function ? location.function : "??", location.file ? location.file : "??",
+                location.in_file);
+    }
+    if (job->frame_count > MAX_FRAMES)
+        fputs("    (more frames follow)\n", printer->out);
+}
+
+/* The jobs of a fiber, and then the backtrace that they share. */
+static void print_fibers(struct printer *printer, const struct snapshot *snapshot)
+{
+    const struct job_copy *innermost = snapshot->jobs;
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct job_copy *job = &snapshot->jobs[i];
+        print_job(printer->out, job);
+        if (job->innermost)
+            print_wait(printer, innermost = job);
+        else
+            fputs(" waits for the job above, which its wait runs", printer->out);
+        fputc('\n', printer->out);
+        if (i + 1 == snapshot->count || job[1].innermost)
+            print_frames(printer, innermost);
+    }
+}
+
+static int print_snapshot(const struct snapshot *snapshot, FILE *out)
+{
+    struct printer printer = {.out = out, .count = snapshot->count};
+    printer.by_address = calloc(snapshot->count + 1, sizeof *printer.by_address);
+    if (!printer.by_address)
+        return -ENOMEM;
+    for (size_t i = 0; i < snapshot->count; i++)
+        printer.by_address[i] = &snapshot->jobs[i];
+    qsort(printer.by_address, snapshot->count, sizeof *printer.by_address, by_address);
+
+    fprintf(out, "weft: %zu suspended job%s\n", snapshot->count, snapshot->count == 1 ? "" : "s");
+    print_fibers(&printer, snapshot);
+    wf_symbols_free(printer.modules);
+    free(printer.by_address);
+    return wf_text_flush(out) ? (int)snapshot->count : -EIO;
+}
+
+int weft_dump(weft_scheduler *s, FILE *out)
+{
+    if (!s || !out)
+        return -EINVAL;
+    if (wf_predates_fork(s))
+        return -ECHILD;
+    struct snapshot snapshot = {0};
+    int result = take_snapshot(&snapshot, s) ? print_snapshot(&snapshot, out) : -ENOMEM;
+    for (size_t i = 0; i < snapshot.count; i++) {
+        free(snapshot.jobs[i].name);
+        free(snapshot.jobs[i].frames);
+    }
+    free(snapshot.jobs);
+    return result;
+}

@@ -1,0 +1,145 @@
+#include "debug/tools.h"
+
+#include "os/fatal.h"
+
+#include "debug/observe.h"
+
+#ifdef WEFT_TSAN
+#include <sanitizer/tsan_interface.h>
+#endif
+
+#ifdef WEFT_VALGRIND
+#include <valgrind/memcheck.h>
+#else
+#define RUNNING_ON_VALGRIND 0
+#define VALGRIND_STACK_REGISTER(bottom, top) 0
+#define VALGRIND_STACK_DEREGISTER(stack) (void)0
+#define VALGRIND_MAKE_MEM_NOACCESS(memory, size) 0
+#define VALGRIND_MAKE_MEM_UNDEFINED(memory, size) 0
+#endif
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the sanitizer's names */
+#define OPTIONAL __attribute__((weak, visibility("default")))
+OPTIONAL void __sanitizer_start_switch_fiber(void **frames, const void *bottom, size_t size);
+OPTIONAL void __sanitizer_finish_switch_fiber(void *frames, const void **bottom, size_t *size);
+OPTIONAL void __asan_poison_memory_region(const volatile void *memory, size_t size);
+OPTIONAL void __asan_unpoison_memory_region(const volatile void *memory, size_t size);
+#ifndef WEFT_TSAN
+OPTIONAL void __tsan_switch_to_fiber(void *fiber, unsigned flags);
+#endif
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static bool under_asan(void)
+{
+    return __sanitizer_start_switch_fiber && __asan_poison_memory_region;
+}
+
+void wf_tools_check_build(void)
+{
+#ifndef WEFT_TSAN
+    if (__tsan_switch_to_fiber)
+        wf_fatal("weft_create: ThreadSanitizer cannot see how this build of libweft orders jobs, "
+                 "and would report races that are none. Build it with -Db_sanitize=thread");
+#endif
+}
+
+bool wf_tools_under_valgrind(void)
+{
+    return RUNNING_ON_VALGRIND;
+}
+
+bool wf_tools_follow_switches(void)
+{
+#ifdef WEFT_TSAN
+    return true;
+#else
+    return under_asan();
+#endif
+}
+
+bool wf_tools_check_memory(void)
+{
+    return under_asan() || wf_tools_under_valgrind();
+}
+
+void wf_tools_adopt_thread(struct fiber *native)
+{
+    native->size = 0; /* wf_tools_arrive learns it */
+#ifdef WEFT_TSAN
+    native->tsan_fiber = __tsan_get_current_fiber();
+#endif
+}
+
+void wf_tools_add_fiber(struct fiber *fiber)
+{
+    fiber->valgrind_stack = VALGRIND_STACK_REGISTER(fiber->bottom, fiber->bottom + fiber->size);
+#ifdef WEFT_TSAN
+    fiber->tsan_fiber = __tsan_create_fiber(0);
+#endif
+}
+
+/* The sanitizer frees a fiber's spare frames only when that fiber leaves for
+ * good, so pretend to visit it. */
+__attribute__((no_sanitize_address)) static void free_asan_frames(const struct fiber *fiber)
+{
+    void *own_frames = NULL;
+    const void *own_bottom = NULL;
+    size_t own_size = 0;
+    __sanitizer_start_switch_fiber(&own_frames, fiber->bottom, fiber->size);
+    __sanitizer_finish_switch_fiber(fiber->asan_frames, &own_bottom, &own_size);
+    __sanitizer_start_switch_fiber(NULL, own_bottom, own_size);
+    __sanitizer_finish_switch_fiber(own_frames, NULL, NULL);
+}
+
+void wf_tools_remove_fiber(struct fiber *fiber)
+{
+    VALGRIND_STACK_DEREGISTER(fiber->valgrind_stack);
+#ifdef WEFT_TSAN
+    __tsan_destroy_fiber(fiber->tsan_fiber);
+#endif
+    if (under_asan()) {
+        if (fiber->asan_frames)
+            free_asan_frames(fiber);
+        __asan_unpoison_memory_region(fiber->bottom, fiber->size);
+    }
+}
+
+void wf_tools_switch(struct fiber *from, struct fiber *to)
+{
+    wf_await_inspection(to);
+    if (under_asan())
+        __sanitizer_start_switch_fiber(&from->asan_frames, to->bottom, to->size);
+#ifdef WEFT_TSAN
+    __tsan_switch_to_fiber(to->tsan_fiber, 0);
+#endif
+    wf_context_switch(&from->context, &to->context);
+    wf_tools_arrive(from);
+}
+
+__attribute__((no_sanitize_address)) void wf_tools_arrive(struct fiber *fiber)
+{
+    if (!under_asan())
+        return;
+    const void *bottom = NULL;
+    size_t size = 0;
+    __sanitizer_finish_switch_fiber(fiber->asan_frames, &bottom, &size);
+    struct fiber *left = fiber->worker->left;
+    if (left->size == 0) {
+        left->bottom = (char *)bottom;
+        left->size = size;
+    }
+}
+
+void wf_tools_forbid(void *memory, size_t size)
+{
+    (void)VALGRIND_MAKE_MEM_NOACCESS(memory, size);
+    if (under_asan())
+        __asan_poison_memory_region(memory, size);
+}
+
+void wf_tools_allow(void *memory, size_t size)
+{
+    (void)VALGRIND_MAKE_MEM_UNDEFINED(memory, size);
+    if (under_asan())
+        __asan_unpoison_memory_region(memory, size);
+}

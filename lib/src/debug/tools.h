@@ -1,0 +1,28 @@
+/* What AddressSanitizer, ThreadSanitizer and Valgrind need to be told.
+ * AddressSanitizer is found at run time, so it works with any build of the library. */
+#ifndef WEFT_TOOLS_H
+#define WEFT_TOOLS_H
+
+#include "sched/state.h"
+
+/* Aborts under ThreadSanitizer if this build of the library is invisible to it. */
+void wf_tools_check_build(void);
+
+/* Whether switches must go through wf_tools_switch. */
+bool wf_tools_follow_switches(void);
+/* Whether arenas must report their allocations. */
+bool wf_tools_check_memory(void);
+bool wf_tools_under_valgrind(void);
+
+void wf_tools_adopt_thread(struct fiber *native);
+void wf_tools_add_fiber(struct fiber *fiber);
+void wf_tools_remove_fiber(struct fiber *fiber);
+
+void wf_tools_switch(struct fiber *from, struct fiber *to);
+/* The first thing that a new fiber calls. */
+void wf_tools_arrive(struct fiber *fiber);
+
+void wf_tools_forbid(void *memory, size_t size);
+void wf_tools_allow(void *memory, size_t size);
+
+#endif

@@ -1,0 +1,188 @@
+#include "debug/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "debug/text.h"
+#include "memory/stack.h"
+#include "sched/park.h"
+#include "sched/process.h"
+
+#define DEFAULT_MAX_EVENTS 1000000
+
+/* ---- Recording ---- */
+
+static const char *name_of(const struct job *job)
+{
+    return !job ? NULL : job->name ? job->name : "job";
+}
+
+/* A waker never sees the waiter in a counter's seat, so that wait goes by its
+ * counter and value. Any other goes by its waiter's address. */
+static uint64_t name_of_seated_wait(const weft_counter *c, int64_t at_most)
+{
+    return (uintptr_t)c + (uint64_t)at_most * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static uint64_t name_of_finished_wait(const struct waiter *waiter)
+{
+    bool seated = waiter && waiter->timer.key == WEFT_FOREVER && !waiter->served;
+    return seated ? name_of_seated_wait(waiter->object, ~waiter->by_value.key) : (uintptr_t)waiter;
+}
+
+static void describe_job(struct record *record, const struct fiber *fiber, enum event event)
+{
+    const struct waiter *waiter = fiber->waiter;
+    if (event == EVENT_SUSPEND) {
+        record->kind = RECORD_SUSPEND;
+        record->call = waiter ? waiter->call : NULL;
+        record->subject = waiter ? (uintptr_t)waiter->object : 0;
+    } else if (event == EVENT_RESUME) {
+        record->kind = RECORD_RESUME;
+        record->subject = name_of_finished_wait(waiter);
+    } else {
+        record->kind = event == EVENT_START ? RECORD_START : RECORD_END;
+        record->outer = name_of(fiber->job->outer);
+    }
+}
+
+static void describe(struct record *record, const struct fiber *fiber, enum event event,
+                     const void *object)
+{
+    *record = (struct record){.time = wf_now(), .kind = RECORD_SIGNAL};
+    if (event == EVENT_SIGNAL) {
+        const weft_counter *c = object;
+        record->subject = name_of_seated_wait(c, c->watched_value_);
+    } else if (event == EVENT_WAKE) {
+        const struct waiter *waiter = object;
+        record->subject = (uintptr_t)waiter;
+        if (load_relaxed(&waiter->claim) == CLAIMED_BY_DEADLINE)
+            record->kind = RECORD_DEADLINE;
+    }
+    if (!fiber || !fiber->job)
+        return;
+    record->job = name_of(fiber->job);
+    record->fiber = (uint32_t)fiber->id;
+    if (event != EVENT_SIGNAL && event != EVENT_WAKE)
+        describe_job(record, fiber, event);
+}
+
+void wf_trace_record(struct lane *lane, const struct fiber *fiber, enum event event,
+                     const void *object)
+{
+    struct log *log = &lane->log;
+    latch_close(&lane->latch);
+    if (log->count < lane->capacity)
+        describe(&log->records[log->count++], fiber, event, object);
+    else
+        log->dropped++;
+    latch_open(&lane->latch);
+}
+
+/* ---- Starting and stopping, with the observers' latch ---- */
+
+static struct log swap_log(struct lane *lane, struct record *records, size_t capacity)
+{
+    latch_close(&lane->latch);
+    struct log old = lane->log;
+    lane->log = (struct log){.records = records};
+    lane->capacity = capacity;
+    latch_open(&lane->latch);
+    return old;
+}
+
+/* Only the pages that are written to take memory. */
+static struct trace *reserve_trace(int workers, size_t max_events)
+{
+    size_t lanes = (size_t)workers + 1;
+    size_t head = sizeof(struct trace) + lanes * sizeof(struct log);
+    size_t per_event = lanes * (sizeof(struct record) + sizeof(struct record *));
+    if (max_events > (SIZE_MAX - head) / per_event)
+        return NULL;
+    size_t size = head + max_events * per_event;
+    struct trace *trace = wf_reserve(size);
+    if (!trace)
+        return NULL;
+    struct record *records = (struct record *)&trace->logs[lanes];
+    for (size_t i = 0; i < lanes; i++, records += max_events)
+        trace->logs[i].records = records;
+    trace->sorted = (struct record **)records;
+    trace->size = size;
+    trace->workers = workers;
+    return trace;
+}
+
+static int start(struct weft_scheduler *s, size_t max_events)
+{
+    struct observers *observers = &s->observers;
+    if (observers->trace)
+        return -EBUSY;
+    if (!observers->lanes) {
+        size_t size = ((size_t)s->worker_count + 1) * sizeof(struct lane);
+        observers->lanes = aligned_alloc(_Alignof(struct lane), size);
+        if (!observers->lanes)
+            return -ENOMEM;
+        memset(observers->lanes, 0, size);
+    }
+    struct trace *trace = observers->trace = reserve_trace(s->worker_count, max_events);
+    if (!trace)
+        return -ENOMEM;
+    trace->start = wf_now();
+    for (int i = 0; i <= s->worker_count; i++)
+        swap_log(&observers->lanes[i], trace->logs[i].records, max_events);
+    store_release(&observers->tracing, true);
+    wf_observers_changed(s);
+    return 0;
+}
+
+static struct trace *stop(struct weft_scheduler *s)
+{
+    struct observers *observers = &s->observers;
+    struct trace *trace = observers->trace;
+    if (!trace)
+        return NULL;
+    observers->trace = NULL;
+    store_release(&observers->tracing, false);
+    wf_observers_changed(s);
+    for (int i = 0; i <= s->worker_count; i++)
+        trace->logs[i] = swap_log(&observers->lanes[i], NULL, 0);
+    trace->stop = wf_now();
+    return trace;
+}
+
+int weft_trace_start(weft_scheduler *s, size_t max_events)
+{
+    if (!s)
+        return -EINVAL;
+    if (wf_predates_fork(s))
+        return -ECHILD;
+    latch_close(&s->observers.latch);
+    int error = start(s, max_events ? max_events : DEFAULT_MAX_EVENTS);
+    latch_open(&s->observers.latch);
+    return error;
+}
+
+int weft_trace_stop(weft_scheduler *s, FILE *out)
+{
+    if (!s)
+        return -EINVAL;
+    if (wf_predates_fork(s))
+        return -ECHILD;
+    latch_close(&s->observers.latch);
+    struct trace *trace = stop(s);
+    latch_open(&s->observers.latch);
+    if (!trace)
+        return -EINVAL;
+    if (out)
+        wf_trace_write(trace, out);
+    munmap(trace, trace->size);
+    return out && !wf_text_flush(out) ? -EIO : 0;
+}
+
+void wf_trace_free(struct weft_scheduler *s)
+{
+    if (s->observers.trace)
+        munmap(s->observers.trace, s->observers.trace->size);
+    free(s->observers.lanes);
+}

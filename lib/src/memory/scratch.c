@@ -1,0 +1,193 @@
+#include "memory/scratch.h"
+
+#include <stdalign.h>
+#include <sys/mman.h>
+
+#include "debug/tools.h"
+#include "memory/stack.h"
+#include "os/fatal.h"
+
+/* What an arena keeps committed for the next job: faulting it in again would
+ * cost more than most jobs do. */
+#define KEPT_BYTES ((size_t)1 << 20)
+/* Under a memory checker: the gap after each allocation, and how far beyond the
+ * highest one the arena is marked as forbidden. */
+#define RED_ZONE 32
+#define FORBIDDEN_AHEAD ((size_t)4 << 10)
+
+enum { ARENAS = 2 };
+
+struct weft_arena {
+    char *base;
+    size_t used, size;
+    size_t most_used; /* as of the last rewind */
+    bool checked;
+};
+
+/* The head of one mapping, which the arenas' memory follows. */
+struct scratch {
+    struct spare spare;
+    size_t mapped;
+    struct weft_arena arenas[ARENAS];
+};
+
+/* ---- Arenas ---- */
+
+static NOINLINE void *report_allocation(weft_arena *a, char *memory, size_t size)
+{
+    size_t padded = (a->used + RED_ZONE) / 8 * 8; /* the sanitizer's granule */
+    a->used = padded < a->size ? padded : a->size;
+    wf_tools_forbid(memory, size + FORBIDDEN_AHEAD);
+    wf_tools_allow(memory, size);
+    return memory;
+}
+
+void *weft_arena_alloc(weft_arena *a, size_t size, size_t align)
+{
+    if (unlikely(align & (align - 1)))
+        wf_fatal("weft_arena_alloc: the alignment %zu is no power of two", align);
+    char *next = a->base + a->used;
+    size_t padding = -(uintptr_t)next & ((align ? align : alignof(max_align_t)) - 1);
+    size_t left = a->size - a->used;
+    if (unlikely(padding > left || size > left - padding))
+        return NULL;
+    a->used += padding + size;
+    return unlikely(a->checked) ? report_allocation(a, next + padding, size) : next + padding;
+}
+
+size_t weft_arena_mark(const weft_arena *a)
+{
+    return a->used;
+}
+
+static inline void rewind_to(weft_arena *a, size_t mark)
+{
+    size_t used = a->used;
+    if (used > a->most_used)
+        a->most_used = used;
+    a->used = mark;
+    if (unlikely(a->checked))
+        wf_tools_forbid(a->base + mark, used - mark);
+}
+
+void weft_arena_rewind(weft_arena *a, size_t mark)
+{
+    if (unlikely(mark > a->used))
+        wf_fatal("weft_arena_rewind: the mark %zu lies ahead of the arena's position, %zu", mark,
+                 a->used);
+    rewind_to(a, mark);
+}
+
+/* ---- Pairs ---- */
+
+static struct scratch *create(size_t arena_size)
+{
+    size_t head = wf_round_to_pages(sizeof(struct scratch));
+    size_t span = wf_round_to_pages(arena_size + FORBIDDEN_AHEAD);
+    int saved_errno = errno;
+    struct scratch *scratch = wf_reserve(head + ARENAS * span);
+    errno = saved_errno;
+    if (!scratch)
+        return NULL;
+    scratch->mapped = head + ARENAS * span;
+    for (size_t i = 0; i < ARENAS; i++)
+        scratch->arenas[i] = (weft_arena){
+            .base = (char *)scratch + head + i * span,
+            .size = arena_size,
+            .checked = wf_tools_check_memory(),
+        };
+    return scratch;
+}
+
+static void destroy(void *pair)
+{
+    struct scratch *scratch = pair;
+    for (size_t i = 0; i < ARENAS; i++) {
+        weft_arena *a = &scratch->arenas[i];
+        rewind_to(a, 0);
+        if (a->checked) /* for whatever is mapped here next */
+            wf_tools_allow(a->base, a->most_used + FORBIDDEN_AHEAD);
+    }
+    munmap(scratch, scratch->mapped);
+}
+
+void wf_scratch_release(struct worker *w, struct scratch *scratch)
+{
+    for (size_t i = 0; i < ARENAS; i++) {
+        weft_arena *a = &scratch->arenas[i];
+        rewind_to(a, 0);
+        if (unlikely(a->most_used > KEPT_BYTES)) {
+            size_t excess = a->most_used - KEPT_BYTES;
+            (void)madvise(a->base + KEPT_BYTES, excess, MADV_DONTNEED);
+            if (a->checked)
+                wf_tools_allow(a->base + KEPT_BYTES, excess + FORBIDDEN_AHEAD);
+            a->most_used = KEPT_BYTES;
+        }
+    }
+    pool_give(&w->scheduler->arenas, &w->spare_arenas, &scratch->spare);
+}
+
+static void destroy_all(struct spares *spares)
+{
+    for (struct spare *spare; (spare = spares_pop(spares));)
+        destroy(CONTAINER_OF(spare, struct scratch, spare));
+}
+
+void wf_scratch_free_spares(struct weft_scheduler *s)
+{
+    destroy_all(&s->arenas.spares);
+    for (int i = 0; i < s->worker_count; i++)
+        destroy_all(&s->workers[i].spare_arenas);
+}
+
+/* ---- Their owners ---- */
+
+static NOINLINE struct scratch *take_for_job(struct worker *w)
+{
+    struct spare *spare = pool_take(&w->scheduler->arenas, &w->spare_arenas);
+    return w->fiber->job->scratch = spare ? CONTAINER_OF(spare, struct scratch, spare)
+                                          : create(w->scheduler->scratch_size);
+}
+
+static pthread_key_t thread_key;
+static bool has_thread_key;
+
+static void create_thread_key(void)
+{
+    has_thread_key = pthread_key_create(&thread_key, destroy) == 0;
+}
+
+static NOINLINE struct scratch *scratch_of_thread(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_thread_key);
+    if (!has_thread_key)
+        return NULL;
+    struct scratch *scratch = pthread_getspecific(thread_key);
+    if (!scratch && (scratch = create(DEFAULT_SCRATCH_SIZE)) &&
+        pthread_setspecific(thread_key, scratch) != 0) {
+        destroy(scratch);
+        return NULL;
+    }
+    return scratch;
+}
+
+static bool is_among(const weft_arena *arena, weft_arena *const *arenas, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (arenas[i] == arena)
+            return true;
+    return false;
+}
+
+weft_arena *weft_scratch(weft_arena *const *conflicts, size_t count)
+{
+    struct worker *w = current_worker();
+    struct scratch *scratch = w ? w->fiber->job->scratch : scratch_of_thread();
+    if (!scratch && !(w && (scratch = take_for_job(w))))
+        return NULL;
+    for (size_t i = 0; i < ARENAS; i++)
+        if (!is_among(&scratch->arenas[i], conflicts, count))
+            return &scratch->arenas[i];
+    wf_fatal("weft_scratch: both of the caller's arenas are among the conflicts");
+}

@@ -1,0 +1,287 @@
+/* A scheduler's life: create, run, stop, destroy. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "debug/observe.h"
+#include "memory/overflow.h"
+#include "memory/scratch.h"
+#include "memory/stack.h"
+#include "os/fatal.h"
+#include "sched/fiber.h"
+#include "sched/idle.h"
+#include "sched/job.h"
+#include "sched/placement.h"
+#include "sched/process.h"
+#include "sched/seat.h"
+#include "sched/worker.h"
+#include "sync/blocking.h"
+
+#define DEFAULT_STACK_SIZE ((size_t)256 << 10)
+#define DEFAULT_MAIN_IDLE_PERIOD_NS 1000000
+
+/* ---- Creating ---- */
+
+static bool is_valid(const weft_config *config)
+{
+    return config->workers >= 0 && config->workers <= WEFT_MAX_WORKERS &&
+           (config->stack_size == 0 || config->stack_size >= WEFT_MIN_STACK_SIZE) &&
+           config->stack_size <= WEFT_MAX_STACK_SIZE &&
+           config->scratch_size <= WEFT_MAX_SCRATCH_SIZE && config->main_idle_period_ns >= 0;
+}
+
+static void apply(struct weft_scheduler *s, const weft_config *config)
+{
+    s->stack_size = config->stack_size ? config->stack_size : DEFAULT_STACK_SIZE;
+    s->scratch_size = config->scratch_size ? config->scratch_size : DEFAULT_SCRATCH_SIZE;
+    s->main_idle = config->main_idle;
+    s->main_idle_arg = config->main_idle_arg;
+    s->main_idle_period =
+        config->main_idle_period_ns ? config->main_idle_period_ns : DEFAULT_MAIN_IDLE_PERIOD_NS;
+    s->handles_overflow = !config->no_overflow_handler;
+}
+
+/* One mapping holds the workers, then their signal stacks. */
+static size_t size_of_workers(const struct weft_scheduler *s)
+{
+    return (size_t)s->worker_count * (sizeof(struct worker) + SIGNAL_STACK_SIZE);
+}
+
+static int init_worker(struct weft_scheduler *s, int index)
+{
+    struct worker *w = &s->workers[index];
+    w->scheduler = s;
+    w->index = (int16_t)index;
+    w->modes = wf_modes_get();
+    w->alone = s->worker_count == 1;
+    w->annotated = wf_tools_follow_switches();
+    w->habits.random = (uint32_t)index * 2654435761U;
+    w->fairness.suspect = index;
+    w->timers.earliest = WEFT_FOREVER;
+    for (int level = 0; level < LEVELS; level++)
+        for (int kind = 0; kind < RING_KINDS; kind++)
+            w->ends[level][kind].ring = &w->shelves[level][kind].ring;
+    if (s->handles_overflow)
+        w->signal_stack = (char *)&s->workers[s->worker_count] + (size_t)index * SIGNAL_STACK_SIZE;
+    wf_placement_find_near(w);
+
+    struct fiber *fiber = wf_fiber_create(s, wf_worker_loop);
+    if (!fiber)
+        return -ENOMEM;
+    spares_push(&w->spare_fibers, &fiber->spare);
+    return 0;
+}
+
+static void *worker_thread(void *worker)
+{
+    wf_worker_serve(worker, NULL);
+    return NULL;
+}
+
+static int start_workers(struct weft_scheduler *s)
+{
+    s->workers = wf_reserve(size_of_workers(s));
+    int error = s->workers ? 0 : -ENOMEM;
+    for (int i = 0; i < s->worker_count && !error; i++)
+        error = init_worker(s, i);
+    if (!error)
+        wf_idle_init(s);
+    for (int i = 1; i < s->worker_count && !error; i++) {
+        struct worker *w = &s->workers[i];
+        error = -pthread_create(&w->thread, NULL, worker_thread, w);
+        s->threads_started += !error;
+        if (!error)
+            error = wf_placement_start(s, w->thread, i);
+    }
+    return error;
+}
+
+static void free_queues(struct weft_scheduler *s)
+{
+    for (int level = 0; level < LEVELS; level++) {
+        wf_queue_free(&s->for_any.woken[level]);
+        wf_queue_free(&s->for_any.jobs[level]);
+        wf_queue_free(&s->for_main.woken[level]);
+        wf_queue_free(&s->for_main.jobs[level]);
+        if (level != LEVEL_NORMAL && !(attention_of(s) & ATTEND_PRIORITIES))
+            continue; /* leaves their pages untouched */
+        for (int i = 0; i < s->worker_count; i++) {
+            wf_queue_free(&s->workers[i].mail[level]);
+            for (int kind = 0; kind < RING_KINDS; kind++)
+                wf_queue_free(&s->workers[i].shelves[level][kind].backlog);
+        }
+    }
+}
+
+/* No job is left, or none has been started. */
+static void dismantle(struct weft_scheduler *s)
+{
+    for (int i = 1; i <= s->threads_started; i++) {
+        store_relaxed(&s->workers[i].dismissed, true);
+        wf_idle_wake(&s->workers[i], false);
+    }
+    for (int i = 1; i <= s->threads_started; i++)
+        pthread_join(s->workers[i].thread, NULL);
+    wf_seat_close(s);
+    wf_helpers_free(&s->helpers);
+    for (unsigned steps = 0; load_acquire(&s->visitors) > 0;)
+        wf_back_off(&steps);
+
+    if (s->workers) {
+        free_queues(s);
+        wf_scratch_free_spares(s);
+        wf_observers_free(s);
+        munmap(s->workers, size_of_workers(s));
+    }
+    if (s->handles_overflow)
+        wf_overflow_handler_release();
+    wf_stacks_free(&s->stacks);
+    wf_seat_free(s);
+    wf_placement_free(s);
+    free(s);
+}
+
+int weft_create(weft_scheduler **out, const weft_config *config)
+{
+    static const weft_config defaults;
+    config = config ? config : &defaults;
+    wf_tools_check_build();
+    if (!out)
+        return -EINVAL;
+    *out = NULL;
+    if (!is_valid(config))
+        return -EINVAL;
+    struct weft_scheduler *s = aligned_alloc(_Alignof(struct weft_scheduler), sizeof *s);
+    if (!s)
+        return -ENOMEM;
+    memset(s, 0, sizeof *s);
+    apply(s, config);
+    wf_stacks_init(&s->stacks);
+    wf_seat_init(s);
+    wf_helpers_init(&s->helpers);
+
+    int error = wf_process_adopt(s);
+    if (s->handles_overflow)
+        wf_overflow_handler_retain();
+    if (!error)
+        error = wf_placement_create(s, config->workers, config->pin);
+    if (!error)
+        error = start_workers(s);
+    if (error) {
+        dismantle(s);
+        return error;
+    }
+    wf_debugger_add(s);
+    *out = s;
+    return 0;
+}
+
+/* ---- Running ---- */
+
+static void run_roots(void *fiber)
+{
+    struct fiber *self = fiber;
+    wf_tools_arrive(self);
+    for (struct worker *w = fiber_arrive(self);; w = fiber_switch(w, &w->native)) {
+        const struct root *root = &w->scheduler->root;
+        const struct task task = {
+            .kind = TASK_JOB,
+            .level = LEVEL_NORMAL,
+            .flags = WEFT_JOB_MAIN_THREAD,
+            .job = {root->fn, root->arg, "root"},
+        };
+        w = wf_run(w, &task);
+        if (wf_predates_fork(w->scheduler))
+            wf_fatal_after_fork();
+        store_relaxed(&w->dismissed, true);
+    }
+}
+
+static void serve_as_main(struct weft_scheduler *s, struct fiber *first)
+{
+    wf_placement_bind_caller(s);
+    wf_idle_end_search(&s->workers[0]);
+    wf_worker_serve(&s->workers[0], first);
+    wf_placement_restore_caller(s);
+}
+
+static void refuse_in_job(const char *call)
+{
+    if (current_worker())
+        wf_fatal("%s: called from a job, whose worker it would hold up", call);
+}
+
+int weft_run(weft_scheduler *s, weft_fn *root, void *arg)
+{
+    refuse_in_job("weft_run");
+    if (!s || !root)
+        return -EINVAL;
+    if (wf_predates_fork(s))
+        return -ECHILD;
+    if (weft_stopping(s))
+        return -ECANCELED;
+    if (!wf_seat_take(s))
+        return -EBUSY;
+    struct fiber *fiber = s->root.fiber ? s->root.fiber : wf_fiber_create_root(s, run_roots);
+    if (fiber) {
+        store_relaxed(&s->root.fiber, fiber);
+        s->root.fn = root;
+        s->root.arg = arg;
+        serve_as_main(s, fiber);
+    }
+    int result = !fiber ? -ENOMEM : weft_stopping(s) ? -ECANCELED : 0;
+    wf_seat_leave(s);
+    return result;
+}
+
+void weft_destroy(weft_scheduler *s)
+{
+    if (!s || wf_predates_fork(s))
+        return;
+    refuse_in_job("weft_destroy");
+    if (!wf_seat_take(s))
+        wf_fatal("weft_destroy: a thread is still inside weft_run");
+    wf_idle_drain(s);
+    serve_as_main(s, NULL);
+    dismantle(s);
+}
+
+void weft_stop(weft_scheduler *s)
+{
+    fetch_or(&s->attention, ATTEND_STOP);
+}
+
+bool weft_stopping(const weft_scheduler *s)
+{
+    return load_acquire(&s->attention) & ATTEND_STOP;
+}
+
+void weft_set_spin(weft_scheduler *s, bool on)
+{
+    if (wf_predates_fork(s))
+        wf_fatal_after_fork();
+    store_relaxed(&s->spin, on);
+    if (on)
+        wf_idle_wake_all(s);
+}
+
+void weft_get_stats(const weft_scheduler *s, weft_stats *out)
+{
+    *out = (weft_stats){
+        .peak_searchers = (uint64_t)load_relaxed(&s->idle.peak_searchers),
+        .stacks = load_relaxed(&s->stacks.count),
+    };
+    uint64_t resumptions = 0;
+    for (int i = 0; i < s->worker_count; i++) {
+        const struct tally *tally = &s->workers[i].tally;
+        out->jobs += tally_read(&tally->jobs);
+        out->discarded += tally_read(&tally->discarded);
+        out->steals += tally_read(&tally->steals);
+        out->near_steals += tally_read(&tally->near_steals);
+        out->suspensions += tally_read(&tally->suspensions);
+        out->sleeps += tally_read(&tally->sleeps);
+        out->shared_writes += tally_read(&tally->shared_writes);
+        resumptions += tally_read(&tally->resumptions);
+    }
+    out->live_fibers = out->suspensions > resumptions ? out->suspensions - resumptions : 0;
+}
