@@ -82,18 +82,20 @@ bench_sources = files(
   'cli/commands.c',
   'cli/compare.c',
   'cli/options.c',
+  'cli/parts.c',
   'cli/values.c',
+  'measure/catalog.c',
   'measure/choice.c',
   'measure/counters.c',
   'measure/machine.c',
   'measure/plan.c',
+  'measure/probes.c',
   'measure/progress.c',
   'measure/runner.c',
   'measure/session.c',
   'measure/shapes.c',
   'measure/sweep.c',
   'measure/trial.c',
-  'parts.c',
   'results/folder.c',
   'results/results.c',
   'results/states.c',
@@ -103,7 +105,7 @@ bench_c_args = []
 bench_tests = {}
 bench_programs = []
 
-foreach folder : ['executors', 'peers', 'costs', 'claims', 'workloads', 'timeline']
+foreach folder : ['runner', 'runtimes', 'peers/example', 'costs', 'claims', 'workloads', 'timeline']
   subdir(folder)
 endforeach
 
@@ -120,7 +122,7 @@ bench_dep = declare_dependency(
 )
 weft_bench = executable(
   'weft-bench',
-  'main.c',
+  'cli/main.c',
   dependencies: bench_dep,
   install: true,
   install_rpath: '$ORIGIN' / prefix_from_bin / get_option('libdir'),

@@ -1,7 +1,7 @@
 /* The measurements of the claims that rest on probes. */
 #include "claims/claims.h"
 
-#include "costs/operations.h"
+#include "runner/operations.h"
 #include "support/fields.h"
 #include "support/units.h"
 

@@ -1,7 +1,7 @@
 /* The figures behind the plots of indirect cost, wake latency, spinning and Amdahl's law. */
 #include "claims/claims.h"
 
-#include "costs/operations.h"
+#include "runner/operations.h"
 #include "support/fail.h"
 #include "support/fields.h"
 

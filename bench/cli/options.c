@@ -2,7 +2,7 @@
 
 #include "cli/values.h"
 #include "part.h"
-#include "sample.h"
+#include "runner/sample.h"
 #include "support/table.h"
 
 #include <getopt.h>

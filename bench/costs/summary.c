@@ -1,8 +1,8 @@
 /* The table of costs: each probe's median, and ours over each of the others. */
 #include "costs/costs.h"
 
-#include "costs/operations.h"
 #include "costs/samples.h"
+#include "runner/operations.h"
 #include "support/fields.h"
 #include "support/table.h"
 #include "support/units.h"

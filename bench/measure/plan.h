@@ -3,8 +3,8 @@
 #ifndef BENCH_MEASURE_PLAN_H
 #define BENCH_MEASURE_PLAN_H
 
-#include "catalog.h"
 #include "cli/options.h"
+#include "measure/catalog.h"
 #include "support/cores.h"
 
 /* An executor, under the name that its samples get. */

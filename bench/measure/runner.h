@@ -2,8 +2,8 @@
 #ifndef BENCH_MEASURE_RUNNER_H
 #define BENCH_MEASURE_RUNNER_H
 
-#include "catalog.h"
-#include "sample.h"
+#include "measure/catalog.h"
+#include "runner/sample.h"
 
 /* The executors of this installation, loaded when first asked for. */
 const struct catalog *runner_catalog(void);

@@ -4,7 +4,7 @@
 
 #include "measure/plan.h"
 #include "measure/session.h"
-#include "sample.h"
+#include "runner/sample.h"
 
 typedef struct trial {
     const cell *cell;

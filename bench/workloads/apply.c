@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "executor.h"
-#include "placement.h"
+#include "runner/executor.h"
+#include "runner/placement.h"
 #include "support/cgroup.h"
 #include "support/fail.h"
 #include "support/system.h"

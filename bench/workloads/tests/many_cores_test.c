@@ -1,7 +1,7 @@
 /* The workloads' graphs as they are laid out for more cores than the tests can have. */
 #include <criterion/criterion.h>
 
-#include "executor.h"
+#include "runner/executor.h"
 
 TestSuite(many_cores, .timeout = 120);
 

@@ -1,7 +1,0 @@
-/* weft-sample: the runner of the built-in executors. */
-#include "executor.h"
-
-int main(void)
-{
-    return runner_main(executors);
-}

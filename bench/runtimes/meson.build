@@ -1,0 +1,194 @@
+shared_fibers_dep = declare_dependency(
+  dependencies: runner_dep,
+  link_with: static_library(
+    'shared-fibers',
+    'shared_fibers/shared_fibers.c',
+    dependencies: [runner_dep, weft_context_dep],
+  ),
+)
+
+# libweft is linked as the peers are: shared.
+executors_deps = [runner_dep, shared_fibers_dep, weft_dep]
+executors_dep = declare_dependency(
+  dependencies: executors_deps,
+  link_with: static_library(
+    'executors',
+    files(
+      'pool/executor.c',
+      'shared_fibers/executor.c',
+      'table.c',
+      'threads/futex_signal.c',
+      'threads/team.c',
+      'threads/thread_per_task.c',
+      'threads/threads.c',
+      'threads/threads_spin.c',
+      'weft/callbacks.c',
+      'weft/fibers.c',
+      'weft/host.c',
+    ),
+    c_args: '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
+    dependencies: executors_deps,
+  ),
+)
+
+# From bench_libexec to the installed libweft.
+runner_rpath = '$ORIGIN'
+foreach level : bench_libexec.split('/')
+  runner_rpath += '/..'
+endforeach
+runner_rpath = runner_rpath / get_option('libdir')
+
+bench_programs += executable(
+  'weft-sample',
+  'main.c',
+  dependencies: executors_dep,
+  install: true,
+  install_dir: bench_libexec,
+  install_rpath: runner_rpath,
+)
+bench_deps += executors_dep
+bench_tests += {
+  'executors': files('tests/graphs_test.c', 'tests/promises_test.c', 'tests/runners_test.c'),
+  'probes': files('tests/test_probes.c'),
+}
+
+probe_common = files('../runner/bodies.c', '../runner/probe.c', 'probe_main.c', 'weft/probes.c')
+probe_sources = files(
+  'claims.c',
+  'pool/probes.c',
+  'weft/switch.c',
+  'task_kinds.c',
+  'threads/probes.c',
+)
+probe_deps = [bench_support_dep, weft_dep, weft_context_dep, scenarios_dep, shared_fibers_dep]
+
+# libweft's header asks for calls without a PLT, so the other libraries get the same.
+probe_flags = cc.get_supported_arguments('-fno-plt')
+probe_defines = ['-DWEFT_NAME="weft"']
+
+probe_tbb = dependency('tbb', version: '>=2021.6', required: get_option('tbb'))
+if have_cpp and probe_tbb.found()
+  tbb_malloc = meson.get_compiler('cpp').find_library(
+    'tbbmalloc',
+    dirs: probe_tbb.get_variable(pkgconfig: 'libdir', default_value: '/usr/lib'),
+  )
+  probe_sources += files('tbb/probes.cpp')
+  probe_deps += [probe_tbb, tbb_malloc]
+  probe_defines += '-DHAVE_TBB'
+endif
+
+if have_cpp
+  probe_boost = dependency('boost', modules: ['fiber', 'context'], required: get_option('boost'))
+  if probe_boost.found()
+    probe_sources += files('boost/probes.cpp')
+    probe_deps += probe_boost
+    probe_defines += '-DHAVE_BOOST'
+  endif
+endif
+
+probe_programs = [
+  executable(
+    'weft-probe',
+    probe_common + probe_sources,
+    c_args: probe_flags + probe_defines,
+    cpp_args: probe_flags,
+    dependencies: probe_deps,
+    install: true,
+    install_dir: bench_libexec,
+    install_rpath: runner_rpath,
+  ),
+  executable(
+    'weft-probe-static',
+    probe_common,
+    c_args: probe_flags + ['-DWEFT_NAME="weft-static"', '-DLIBRARY_ONLY'],
+    dependencies: [bench_support_dep, runner_dep, weft_static_dep],
+    install: true,
+    install_dir: bench_libexec,
+  ),
+]
+
+bench_programs += probe_programs
+
+# Each runner here is optional. weft-bench finds those that were built by their names.
+cpp_runners = {}
+needs_cpp = 'it needs a C++20 compiler'
+has_cpp20 = false
+if have_cpp
+  cpp = meson.get_compiler('cpp')
+  has_cpp20 = cpp.has_header_symbol('bit', 'std::bit_ceil<unsigned>', args: '-std=c++20')
+endif
+
+if has_cpp20
+  tbb_dep = dependency('tbb', version: '>=2021.1', required: get_option('tbb'))
+  openmp_dep = dependency('openmp', language: 'cpp', required: get_option('openmp'))
+  boost_fiber_dep = dependency(
+    'boost',
+    modules: ['fiber', 'context'],
+    include_type: 'system',
+    required: get_option('boost'),
+  )
+  has_coroutines = get_option('coroutines').allowed() and cpp.check_header(
+    'coroutine',
+    args: '-std=c++20',
+    required: get_option('coroutines'),
+  )
+  cpp_runners = {
+    'tbb': [tbb_dep.found(), 'tbb/executor.cpp', tbb_dep],
+    'openmp': [openmp_dep.found(), 'openmp/executor.cpp', openmp_dep],
+    'boost-fiber': [boost_fiber_dep.found(), 'boost/executor.cpp', boost_fiber_dep],
+    'coroutines': [has_coroutines, 'weft/coroutines.cpp', executors_dep],
+  }
+else
+  foreach option : ['tbb', 'openmp', 'boost', 'coroutines']
+    get_option(option).require(false, error_message: needs_cpp)
+  endforeach
+endif
+
+built_peers = []
+foreach name, runner : cpp_runners
+  if runner[0]
+    built_peers += name
+    bench_programs += executable(
+      'weft-peer-' + name,
+      runner[1],
+      cpp_args: '-DCOMPILER_VERSION="@0@ @1@"'.format(cpp.get_id(), cpp.version()),
+      dependencies: [runner_dep, runner[2]],
+      override_options: ['cpp_std=c++20'],
+      install: true,
+      install_dir: bench_libexec,
+      install_rpath: runner_rpath,
+    )
+  endif
+endforeach
+
+go = find_program(
+  'go',
+  required: get_option('go').require(not meson.is_cross_build(), error_message: 'not when cross-building'),
+)
+if go.found()
+  built_peers += 'go'
+  bench_programs += custom_target(
+    'weft-peer-go',
+    output: 'weft-peer-go',
+    depend_files: files(
+      'go/fence.go',
+      'go/fence_amd64.s',
+      'go/fence_arm64.s',
+      'go/fence_other.go',
+      'go/go.mod',
+      'go/graphs.go',
+      'go/main.go',
+      'go/work.go',
+    ),
+    command: [
+      ['env', '-C', meson.current_source_dir() / 'go'],
+      [go, 'build', '-buildvcs=false', '-o', meson.current_build_dir() / 'weft-peer-go'],
+    ],
+    env: {'CGO_ENABLED': '0', 'GOCACHE': meson.current_build_dir() / 'go-cache', 'GOWORK': 'off'},
+    install: true,
+    install_dir: bench_libexec,
+    install_mode: 'rwxr-xr-x',
+  )
+endif
+
+summary('peers', built_peers, list_sep: ', ')
