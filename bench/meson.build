@@ -98,6 +98,7 @@ bench_sources = files(
   'measure/trial.c',
   'results/folder.c',
   'results/results.c',
+  'results/sample.c',
   'results/states.c',
 )
 bench_deps = [bench_support_dep]
