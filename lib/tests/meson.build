@@ -129,10 +129,14 @@ weft_tests = executable(
   case_sources,
   dependencies: [criterion_case_dep, tested_dep, weft_context_dep],
 )
+promises = '|'.join(
+  'stranding', 'starvation', 'free_after_wait', 'capacity', 'shared_counters', 'nesting',
+  'wake_ups', 'idle', 'container', 'migration', 'overflow', 'shutdown', 'tools',
+)
 groups = {
-  'calls': '!(promise*|misuse|scale|many_workers)/*',
+  'calls': '!(' + promises + '|misuse|scale|many_workers)/*',
   'misuse': 'misuse/*',
-  'promises': 'promise*/*',
+  'promises': '@(' + promises + ')/*',
   'scale': '@(scale|many_workers)/*',
 }
 foreach name, pattern : groups

@@ -12,7 +12,7 @@ from shell import ROOT, attempt, build, check, main, need, run
 
 PROGRAMS = ["weft-cases", "weft-random", "weft-planted"]
 # The two that take most of the time and depend least on how the library was built.
-NO_SCALE = ["-scale/*", "-promise12/thousands*"]
+NO_SCALE = ["-scale/*", "-shutdown/thousands*"]
 
 
 class Variant:

@@ -1,4 +1,4 @@
-/* Counters and time. Promise 5, that counters compose, is here too. */
+/* Counters, alone and shared by many jobs, and time. */
 #include "case.h"
 
 #include <time.h>
@@ -72,7 +72,7 @@ SOLO_CASE(counter, a_value_that_is_reached_only_briefly_still_wakes)
     CHECK_DIARY(&woken, "111");
 }
 
-SOLO_CASE(promise5, each_waiter_wakes_at_its_own_value_even_in_a_step_past_it)
+SOLO_CASE(shared_counters, each_waiter_wakes_at_its_own_value_even_in_a_step_past_it)
 {
     diary woken = {0};
     weft_counter c = {0};
@@ -105,7 +105,7 @@ static void kick_onto_shared_counter(void *arg)
     spawn_many(50, increment, &join->runs, &join->done);
 }
 
-ANY_CASE(promise5, many_jobs_kick_onto_one_counter_that_is_used_again_at_once)
+ANY_CASE(shared_counters, many_jobs_kick_onto_one_counter_that_is_used_again_at_once)
 {
     shared_join join = {0};
     for (int round = 1; round <= scaled(200); round++) {
@@ -127,7 +127,7 @@ static void kick_and_join_shared_counter(void *arg)
     }
 }
 
-ANY_CASE(promise5, many_jobs_join_one_counter)
+ANY_CASE(shared_counters, many_jobs_join_one_counter)
 {
     shared_join join = {0};
     run_many(6, kick_and_join_shared_counter, &join);
@@ -148,7 +148,7 @@ static void take_turn(void *arg)
     weft_counter_add(&r->turn, -1);
 }
 
-ANY_CASE(promise5, many_wait_for_different_values)
+ANY_CASE(shared_counters, many_wait_for_different_values)
 {
     relay r = {0};
     weft_counter done = {0};
@@ -183,7 +183,7 @@ static void notice_all_but_one(void *arg)
     join->noticed = 1;
 }
 
-JOB_CASE(promise5, a_deferred_decrement_holds_up_no_waiter)
+JOB_CASE(shared_counters, a_deferred_decrement_holds_up_no_waiter)
 {
     weft_job jobs[200];
     for (int count = 2; count <= 200; count += 33) {

@@ -1,4 +1,4 @@
-/* Promise 4 (no fixed tables), and what large numbers cost. */
+/* That no table is fixed, and what large numbers cost. */
 #include "case.h"
 
 #include <signal.h>
@@ -29,7 +29,7 @@ static void wait_on_everything(void *arg)
     c->left++;
 }
 
-ANY_CASE(promise4, thousands_wait_on_one_object)
+ANY_CASE(capacity, thousands_wait_on_one_object)
 {
     int count = scaled(3000);
     crowd c = {0};
@@ -78,7 +78,7 @@ static void queue_then_run(void *count)
     CHECK_EQ(runs, *(int *)count);
 }
 
-CASE(promise4, queues_grow)
+CASE(capacity, queues_grow)
 {
     run_root(DEFAULTS, queue_then_run, &(int){scaled(100000)});
 }
@@ -137,7 +137,7 @@ static void exhaust_address_space(void *unused)
     run_root(DEFAULTS, block_without_end, unused);
 }
 
-CASE(promise4, running_out_of_stacks_names_the_limit)
+CASE(capacity, running_out_of_stacks_names_the_limit)
 {
     skip_if(instrumented(), "the tool needs address space of its own");
     child_result child = run_in_child(exhaust_address_space, NULL);

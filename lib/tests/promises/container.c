@@ -1,4 +1,4 @@
-/* Promise 9: the scheduler fits its container. The quota's own tests are in quota.c. */
+/* The scheduler fits its container. The quota's own tests are in quota.c. */
 #include "case.h"
 
 #include <sched.h>
@@ -19,7 +19,7 @@ static void confine_to_last_cpu(void)
     CHECK_OK(sched_setaffinity(0, sizeof mask, &mask));
 }
 
-ONE_CASE(promise9, the_default_worker_count_follows_the_mask)
+ONE_CASE(container, the_default_worker_count_follows_the_mask)
 {
     cpu_set_t mask = own_mask();
     int count = default_worker_count();
@@ -28,7 +28,7 @@ ONE_CASE(promise9, the_default_worker_count_follows_the_mask)
     CHECK_EQ(default_worker_count(), 1);
 }
 
-CASE(promise9, submitted_jobs_run_on_one_cpu_with_nobody_inside_run)
+CASE(container, submitted_jobs_run_on_one_cpu_with_nobody_inside_run)
 {
     confine_to_last_cpu();
     atomic_int runs = 0;
@@ -102,7 +102,7 @@ static bool may_bind(void)
            sched_setaffinity(0, sizeof mask, &mask) == 0;
 }
 
-CASE(promise9, pinning_stays_inside_the_mask_and_gives_the_callers_back)
+CASE(container, pinning_stays_inside_the_mask_and_gives_the_callers_back)
 {
     if (!TESTS_HAVE_HWLOC || !may_bind()) {
         CHECK_EQ(weft_create(&scheduler, &(weft_config){.workers = workers, .pin = true}),
@@ -114,7 +114,7 @@ CASE(promise9, pinning_stays_inside_the_mask_and_gives_the_callers_back)
     check_pinning();
 }
 
-CASE(promise9, without_pinning_workers_keep_the_mask)
+CASE(container, without_pinning_workers_keep_the_mask)
 {
     cpu_set_t mask = own_mask();
     bindings b = {0};
@@ -123,7 +123,7 @@ CASE(promise9, without_pinning_workers_keep_the_mask)
         CHECK(CPU_EQUAL(&b.of_worker[i], &mask));
 }
 
-ONE_CASE(promise9, pinning_is_refused_where_binding_would_do_nothing)
+ONE_CASE(container, pinning_is_refused_where_binding_would_do_nothing)
 {
     CHECK_OK(setenv("HWLOC_SYNTHETIC", "package:2 core:4 pu:2", 1));
     CHECK_EQ(weft_create(&scheduler, &(weft_config){.pin = true}), -ENOTSUP);

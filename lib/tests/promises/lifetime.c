@@ -1,4 +1,4 @@
-/* Promises 3 (free after wait), 6 (a wait runs nothing unrelated) and 12 (shutdown and fork). */
+/* What may be freed after a wait, what a wait may run, and what shutdown and fork leave. */
 #include "case.h"
 
 #include <malloc.h>
@@ -92,7 +92,7 @@ static void join_counter(parcel *p)
     weft_wait(&p->counter, 0);
 }
 
-ANY_CASE(promise3, a_counter_can_go_after_its_wait)
+ANY_CASE(free_after_wait, a_counter_can_go_after_its_wait)
 {
     check_reusable(NULL, lower_counter, await_counter);
     check_reusable(NULL, lower_counter, poll_counter);
@@ -114,7 +114,7 @@ static void acquire_token(parcel *p)
     weft_semaphore_acquire(&p->semaphore);
 }
 
-ANY_CASE(promise3, an_event_or_semaphore_can_go_after_its_wait)
+ANY_CASE(free_after_wait, an_event_or_semaphore_can_go_after_its_wait)
 {
     check_reusable(NULL, set_event, await_parcel_event);
     check_reusable(NULL, release_token, acquire_token);
@@ -137,7 +137,7 @@ static void await_under_mutex(parcel *p)
     weft_mutex_unlock(&p->mutex);
 }
 
-ANY_CASE(promise3, a_mutex_and_cond_can_go_after_the_unlock)
+ANY_CASE(free_after_wait, a_mutex_and_cond_can_go_after_the_unlock)
 {
     check_reusable(NULL, leave_under_mutex, await_under_mutex);
 }
@@ -165,7 +165,7 @@ static void receive_and_destroy(parcel *p)
     weft_channel_destroy(p->channel);
 }
 
-ANY_CASE(promise3, a_channel_can_go_after_its_last_receive)
+ANY_CASE(free_after_wait, a_channel_can_go_after_its_last_receive)
 {
     check_reusable(open_channel, send_item, receive_and_destroy);
     check_reusable(open_channel, close_channel, receive_and_destroy);
@@ -193,7 +193,7 @@ static void loop_under_mutex(void *arg)
     weft_mutex_unlock(&l->mutex);
 }
 
-ANY_CASE(promise6, a_mutex_can_be_held_across_a_loop_and_a_join)
+ANY_CASE(nesting, a_mutex_can_be_held_across_a_loop_and_a_join)
 {
     locked_loop l = {0};
     run_many(50, loop_under_mutex, &l);
@@ -201,7 +201,7 @@ ANY_CASE(promise6, a_mutex_can_be_held_across_a_loop_and_a_join)
     CHECK_EQ(l.ranges, 50 * 16);
 }
 
-JOB_CASE(promise6, a_join_returns_though_jobs_queued_around_its_own_wait_for_it)
+JOB_CASE(nesting, a_join_returns_though_jobs_queued_around_its_own_wait_for_it)
 {
     for (int round = 0; round < scaled(200); round++) {
         weft_event joined = {0};
@@ -220,7 +220,7 @@ JOB_CASE(promise6, a_join_returns_though_jobs_queued_around_its_own_wait_for_it)
     }
 }
 
-JOB_CASE(promise6, a_timed_or_partial_wait_runs_not_even_its_own_jobs)
+JOB_CASE(nesting, a_timed_or_partial_wait_runs_not_even_its_own_jobs)
 {
     weft_event returned = {0};
     weft_counter done = {0};
@@ -247,7 +247,7 @@ static void use_stack_at_every_level(void *levels)
     CHECK_EQ(padding[0], 0);
 }
 
-CASE(promise6, a_job_that_a_wait_runs_has_a_full_stack)
+CASE(nesting, a_job_that_a_wait_runs_has_a_full_stack)
 {
     run_job((weft_config){.stack_size = STACK}, use_stack_at_every_level, (void *)300);
 }
@@ -283,7 +283,7 @@ static void cycle(int count)
     }
 }
 
-CASE(promise12, thousands_of_schedulers_leak_nothing)
+CASE(shutdown, thousands_of_schedulers_leak_nothing)
 {
     if (instrumented()) {
         /* The tool looks for leaks itself. */
@@ -324,7 +324,7 @@ static void stay_busy(void *stop)
     }
 }
 
-CASE(promise12, after_fork_a_new_scheduler_works_and_the_old_one_fails)
+CASE(shutdown, after_fork_a_new_scheduler_works_and_the_old_one_fails)
 {
     skip_if(instrumented(), "the tool's own locks do not survive a fork among busy threads");
     atomic_int stop = 0;
@@ -355,7 +355,7 @@ static void fork_from_job(void *unused)
                child.signal, child.errors);
 }
 
-CASE(promise12, the_child_of_a_job_is_a_plain_thread)
+CASE(shutdown, the_child_of_a_job_is_a_plain_thread)
 {
     skip_if(instrumented(), "the tool's own locks do not survive a fork among busy threads");
     run_job(DEFAULTS, fork_from_job, NULL);
@@ -380,7 +380,7 @@ static void fork_from_root_and_job(void *unused)
     run_job(DEFAULTS, fork_and_return_in_child, unused);
 }
 
-CASE(promise12, a_child_that_returns_into_the_old_scheduler_is_told_so)
+CASE(shutdown, a_child_that_returns_into_the_old_scheduler_is_told_so)
 {
     skip_if(instrumented(), "the tool's own locks do not survive a fork among busy threads");
     child_result child = run_in_child(fork_from_root_and_job, NULL);

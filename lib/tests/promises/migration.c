@@ -1,4 +1,4 @@
-/* Promise 10: a job may change threads without noticing. */
+/* A job may change threads without noticing. */
 #include "case.h"
 
 #include <fenv.h>
@@ -29,7 +29,7 @@ static void keep_errno_over_a_move(void *unused)
     }
 }
 
-CASE(promise10, errno_is_this_threads_after_a_move)
+CASE(migration, errno_is_this_threads_after_a_move)
 {
     run_job(DEFAULTS, keep_errno_over_a_move, NULL);
 }
@@ -61,7 +61,7 @@ static void carry_errno(void *numbers)
     }
 }
 
-ANY_CASE(promise10, every_wait_carries_errno_along)
+ANY_CASE(migration, every_wait_carries_errno_along)
 {
     atomic_int numbers = 0;
     weft_counter done = {0};
@@ -96,7 +96,7 @@ static void move_and_use_the_library(void *unused)
     CHECK_EQ(moves > 0, workers > 1);
 }
 
-CASE(promise10, the_library_follows_a_job_that_moves)
+CASE(migration, the_library_follows_a_job_that_moves)
 {
     run_job(DEFAULTS, move_and_use_the_library, NULL);
 }
@@ -193,7 +193,7 @@ static void move_with_own_modes(void *unused)
     check_modes(own);
 }
 
-CASE(promise10, jobs_start_with_the_creators_modes_and_keep_their_own)
+CASE(migration, jobs_start_with_the_creators_modes_and_keep_their_own)
 {
     set_modes(of_creator);
     start_scheduler(DEFAULTS);

@@ -1,4 +1,4 @@
-/* Promises 1 (no stranded work) and 2 (no starvation). A broken one shows as a
+/* No work is stranded and no job starves. A fault here shows as a
  * hang, which the watchdog ends. */
 #include "case.h"
 
@@ -54,7 +54,7 @@ static void invite_one_by_one(gathering *g, weft_priority priority)
         weft_kick(&(weft_job){.fn = attend, .arg = g, .priority = priority}, &g->done);
 }
 
-JOB_CASE(promise1, kicked_jobs_start_while_the_kicker_computes)
+JOB_CASE(stranding, kicked_jobs_start_while_the_kicker_computes)
 {
     gather_repeatedly(invite_one_by_one);
 }
@@ -67,7 +67,7 @@ static void invite_as_batch(gathering *g, weft_priority priority)
     weft_kick_batch(jobs, (size_t)g->count, &g->done);
 }
 
-JOB_CASE(promise1, every_job_of_a_batch_starts_while_the_kicker_computes)
+JOB_CASE(stranding, every_job_of_a_batch_starts_while_the_kicker_computes)
 {
     gather_repeatedly(invite_as_batch);
 }
@@ -78,7 +78,7 @@ static void attend_as_range(size_t begin, size_t end, void *g)
     attend(g);
 }
 
-JOB_CASE(promise1, every_range_of_a_loop_gets_a_worker)
+JOB_CASE(stranding, every_range_of_a_loop_gets_a_worker)
 {
     for (int round = 0; round < 12; round++) {
         if (round % 2)
@@ -108,7 +108,7 @@ static void start_range(size_t begin, size_t end, void *s)
     start_and_maybe_stall(s);
 }
 
-JOB_CASE(promise1, a_long_job_strands_none_of_its_batch_or_loop)
+JOB_CASE(stranding, a_long_job_strands_none_of_its_batch_or_loop)
 {
     enum { JOBS = 300 };
     weft_job jobs[JOBS];
@@ -178,7 +178,7 @@ static void call_by_items(gathering *g)
         CHECK_OK(weft_channel_send(g->channel, "x"));
 }
 
-JOB_CASE(promise1, woken_jobs_resume_while_the_waker_computes)
+JOB_CASE(stranding, woken_jobs_resume_while_the_waker_computes)
 {
     const struct {
         weft_fn *await;
@@ -210,7 +210,7 @@ static void attend_after_sleep(void *g)
     attend(g);
 }
 
-JOB_CASE(promise1, a_sleeper_wakes_while_its_worker_computes)
+JOB_CASE(stranding, a_sleeper_wakes_while_its_worker_computes)
 {
     gathering g = {.count = 1};
     held_workers others;
@@ -227,7 +227,7 @@ static void kick_and_return(void *runs)
     spawn_many(5, increment, runs, NULL);
 }
 
-CASE(promise1, jobs_left_by_the_root_start_while_its_thread_computes)
+CASE(stranding, jobs_left_by_the_root_start_while_its_thread_computes)
 {
     atomic_int runs = 0;
     start_scheduler(DEFAULTS);
@@ -323,17 +323,17 @@ static void check_a_third_gets_in(weft_fn *member)
     }
 }
 
-JOB_CASE(promise2, pairs_that_trade_tokens_shut_nobody_out)
+JOB_CASE(starvation, pairs_that_trade_tokens_shut_nobody_out)
 {
     check_a_third_gets_in(wake_each_other_by_semaphore);
 }
 
-JOB_CASE(promise2, pairs_that_trade_counts_shut_nobody_out)
+JOB_CASE(starvation, pairs_that_trade_counts_shut_nobody_out)
 {
     check_a_third_gets_in(wake_each_other_by_counter);
 }
 
-JOB_CASE(promise2, jobs_that_keep_yielding_shut_nobody_out)
+JOB_CASE(starvation, jobs_that_keep_yielding_shut_nobody_out)
 {
     check_a_third_gets_in(keep_yielding);
 }
@@ -349,7 +349,7 @@ static void keep_relocking(void *arg)
     }
 }
 
-JOB_CASE(promise2, jobs_that_keep_relocking_shut_nobody_out_of_the_mutex)
+JOB_CASE(starvation, jobs_that_keep_relocking_shut_nobody_out_of_the_mutex)
 {
     atomic_int stop = 0;
     atomic_int under_way = 0;

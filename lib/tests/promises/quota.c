@@ -1,4 +1,4 @@
-/* Promise 9: the cgroup quota, read from made-up /proc and /sys folders. */
+/* The cgroup quota, read from made-up /proc and /sys folders. */
 #include "case.h"
 
 #include "os/quota.h"

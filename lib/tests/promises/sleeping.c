@@ -1,4 +1,4 @@
-/* Promises 7 (no lost wake-up) and 8 (idle is free). */
+/* No wake-up is lost, and idle workers cost nothing. */
 #include "case.h"
 
 #include <unistd.h>
@@ -15,7 +15,7 @@ static void compute_for(int64_t ns)
         continue;
 }
 
-ANY_CASE(promise7, a_job_wakes_a_worker_that_is_about_to_park)
+ANY_CASE(wake_ups, a_job_wakes_a_worker_that_is_about_to_park)
 {
     atomic_int runs = 0;
     bool has_the_only_worker = workers == 1 && weft_current();
@@ -44,7 +44,7 @@ static void call_after_delays(void *arg)
     }
 }
 
-ANY_CASE(promise7, a_signal_wakes_a_waiter_whose_thread_is_about_to_park)
+ANY_CASE(wake_ups, a_signal_wakes_a_waiter_whose_thread_is_about_to_park)
 {
     echo e = {0};
     pthread_t caller = start_thread(call_after_delays, &e);
@@ -65,7 +65,7 @@ static void kick_to_main_thread(void *runs)
     }
 }
 
-JOB_CASE(promise7, a_main_thread_job_wakes_the_main_thread)
+JOB_CASE(wake_ups, a_main_thread_job_wakes_the_main_thread)
 {
     atomic_int runs = 0;
     join_thread(start_thread(kick_to_main_thread, &runs));
@@ -100,7 +100,7 @@ static void take_impatiently(void *arg)
     }
 }
 
-ANY_CASE(promise7, a_time_out_that_races_with_a_signal_loses_and_invents_nothing)
+ANY_CASE(wake_ups, a_time_out_that_races_with_a_signal_loses_and_invents_nothing)
 {
     race r = {0};
     weft_counter done = {0};
@@ -163,13 +163,13 @@ static void work_then_doze(void *unused)
     join_thread(watcher);
 }
 
-CASE(promise8, nothing_stirs_while_jobs_sleep)
+CASE(idle, nothing_stirs_while_jobs_sleep)
 {
     skip_if(UNDER_TSAN, "TSan has a thread that keeps waking");
     run_root(DEFAULTS, work_then_doze, NULL);
 }
 
-CASE(promise8, nothing_stirs_between_runs)
+CASE(idle, nothing_stirs_between_runs)
 {
     skip_if(UNDER_TSAN, "TSan has a thread that keeps waking");
     start_scheduler(DEFAULTS);

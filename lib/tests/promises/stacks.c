@@ -1,4 +1,4 @@
-/* Promise 11 (overflow is loud), and the part of 13 that a running program can see. */
+/* An overflow is loud, and stacks look right to tools. */
 #include "case.h"
 
 #include <signal.h>
@@ -56,7 +56,7 @@ static void check_is_loud(weft_fn *program, overflow o, const char *size)
                "wanted a message with %s; got signal %d: %s", size, child.signal, child.errors);
 }
 
-CASE(promise11, an_overflow_names_the_size_and_the_remedy)
+CASE(overflow, an_overflow_names_the_size_and_the_remedy)
 {
     skip_under_tools_that_own_faults();
     check_is_loud(run_and_overflow, (overflow){.frame_size = 100}, "256 KiB");
@@ -92,7 +92,7 @@ static void probe_guard(void *barrier)
     weft_barrier_wait(barrier);
 }
 
-CASE(promise11, every_stack_has_a_guard_of_64_kib)
+CASE(overflow, every_stack_has_a_guard_of_64_kib)
 {
     skip_under_tools_that_own_faults();
     weft_barrier all;
@@ -143,7 +143,7 @@ static void fault_everywhere_then_overflow(void *o)
     run_many(1, overflow_now, o);
 }
 
-CASE(promise11, the_programs_handler_gets_every_other_fault)
+CASE(overflow, the_programs_handler_gets_every_other_fault)
 {
     skip_under_tools_that_own_faults();
     check_is_loud(fault_everywhere_then_overflow, (overflow){.frame_size = 100}, "256 KiB");
@@ -167,7 +167,7 @@ static void raise_in_job(void *unused)
     run_job(DEFAULTS, raise_segv, unused);
 }
 
-CASE(promise11, a_sent_sigsegv_still_kills)
+CASE(overflow, a_sent_sigsegv_still_kills)
 {
     skip_under_tools_that_own_faults();
     CHECK_EQ(run_in_child(raise_in_job, NULL).signal, SIGSEGV);
@@ -181,7 +181,7 @@ static void check_handler_is_own(void *unused)
     CHECK(now.sa_handler == exit_from_handler);
 }
 
-CASE(promise11, the_handler_can_be_declined_and_the_guards_stay)
+CASE(overflow, the_handler_can_be_declined_and_the_guards_stay)
 {
     skip_under_tools_that_own_faults();
     overflow declined = {.config.no_overflow_handler = true, .frame_size = 100};
@@ -193,7 +193,7 @@ CASE(promise11, the_handler_can_be_declined_and_the_guards_stay)
     run_job(declined.config, check_handler_is_own, NULL);
 }
 
-CASE(promise11, the_callers_signal_stack_is_back_after_a_run)
+CASE(overflow, the_callers_signal_stack_is_back_after_a_run)
 {
     skip_under_tools_that_own_faults();
     static char own[1 << 16];
@@ -234,7 +234,7 @@ static void check_backtrace(void *unused)
     CHECK_LT((uintptr_t)__builtin_frame_address(0), t.last_frame);
 }
 
-JOB_CASE(promise13, backtraces_end_at_the_fibers_entry)
+JOB_CASE(tools, backtraces_end_at_the_fibers_entry)
 {
     check_backtrace(NULL);
     run_many(4, check_backtrace, NULL);
@@ -242,7 +242,7 @@ JOB_CASE(promise13, backtraces_end_at_the_fibers_entry)
     check_backtrace(NULL);
 }
 
-JOB_CASE(promise13, no_stack_is_executable)
+JOB_CASE(tools, no_stack_is_executable)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
