@@ -12,7 +12,7 @@
 
 #include "kernel.h"
 
-enum { BUFFER_SIZE = 64 << 10 };
+enum { BUFFER_SIZE = 64 << 10, MAX_DESCRIPTORS = 1024 };
 
 /* Not the output's own copy, which another thread may free while the handler runs. */
 static char draft_to_remove[PATH_MAX];
@@ -33,6 +33,11 @@ static void remove_on_signals(const char *draft)
             sigaction(numbers[i], &action, NULL);
     /* Past a limit on file size, a write then fails like any other. */
     (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 /* `existing` is the file to replace, or NULL. Returns NULL with errno set. */
@@ -62,23 +67,41 @@ static FILE *open_draft(struct output *output, const struct stat *existing)
     return stream;
 }
 
+/* The descriptor that a link such as /dev/stdout or /dev/fd/3 stands for, or -1. The file behind it
+ * is the caller's, who may have written to it already or opened it for appending. */
+static int descriptor_behind(const char *name, const struct stat *file)
+{
+    struct stat other;
+    if (lstat(name, &other) != 0 || !S_ISLNK(other.st_mode))
+        return -1;
+    for (int fd = 0; fd < MAX_DESCRIPTORS; fd++)
+        if (fstat(fd, &other) == 0 && same_file(&other, file) &&
+            (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+            return fd;
+    return -1;
+}
+
 bool output_open(struct output *output, const struct graph_params *params, struct failure *failure)
 {
     *output = (struct output){.name = params->output};
     struct stat existing, input;
     bool exists = stat(output->name, &existing) == 0;
     bool creatable = !exists && errno == ENOENT && *output->name;
-    if (exists && params->input && stat(params->input, &input) == 0 &&
-        input.st_dev == existing.st_dev && input.st_ino == existing.st_ino)
+    if (exists && params->input && stat(params->input, &input) == 0 && same_file(&input, &existing))
         return fail_input(failure, "%s is the input: name another output file", output->name);
 
-    if (exists && !S_ISREG(existing.st_mode))
+    int inherited = exists ? descriptor_behind(output->name, &existing) : -1;
+    if (inherited >= 0)
+        output->stream = fdopen(fcntl(inherited, F_DUPFD_CLOEXEC, 0), "w");
+    else if (exists && !S_ISREG(existing.st_mode))
         output->stream = fopen(output->name, "we");
     else if (exists || creatable)
         output->stream = open_draft(output, exists ? &existing : NULL);
     if (!output->stream)
         return fail_input(failure, "cannot write %s: %s", output->name, strerror(errno));
 
+    int fd = fileno(output->stream);
+    output->start = fcntl(fd, F_GETFL) & O_APPEND ? -1 : lseek(fd, 0, SEEK_CUR);
     output->buffer = malloc(BUFFER_SIZE);
     (void)setvbuf(output->stream, output->buffer, _IOFBF, BUFFER_SIZE);
     return true;
@@ -87,6 +110,14 @@ bool output_open(struct output *output, const struct graph_params *params, struc
 bool output_failed(const struct output *output, int error, struct failure *failure)
 {
     return fail_run(failure, "cannot write %s: %s", output->name, strerror(error));
+}
+
+bool output_amend(struct output *output, const void *bytes, size_t size, struct failure *failure)
+{
+    if (fflush(output->stream) != 0 ||
+        (output->start >= 0 && pwrite(fileno(output->stream), bytes, size, output->start) < 0))
+        return output_failed(output, errno, failure);
+    return true;
 }
 
 bool output_commit(struct output *output, struct failure *failure)

@@ -3,6 +3,7 @@
 #define SCENARIOS_OUTPUT_H
 
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "scenario.h"
 
@@ -11,7 +12,8 @@ struct output {
     FILE *stream;
     const char *name; /* as the user gave it */
     char *target;     /* with links resolved */
-    char *draft;      /* beside the target; NULL for a device or a pipe, which is written to */
+    char *draft;      /* beside the target; NULL for a device, a pipe or a descriptor */
+    off_t start;      /* where the output begins; -1 if it cannot be written twice */
     char *buffer;
 };
 
@@ -20,6 +22,9 @@ bool output_open(struct output *output, const struct graph_params *params, struc
 
 /* Describes a write that failed with errno value `error`, and returns false. */
 bool output_failed(const struct output *output, int error, struct failure *failure);
+
+/* Overwrites the first bytes, unless the output is a pipe or is appended to. */
+bool output_amend(struct output *output, const void *bytes, size_t size, struct failure *failure);
 
 /* Puts the file in its place. */
 bool output_commit(struct output *output, struct failure *failure);

@@ -63,17 +63,6 @@ static void read_pass(struct reader *reader, struct image *image, struct lattice
     }
 }
 
-/* Asks for 8 bits a channel. Gamma is left alone, and so is the transparent shade of plain 8-bit
- * grey: its pixels are dithered as they are stored. */
-static void choose_layout(struct reader *reader)
-{
-    if (png_get_color_type(reader->png, reader->info) != PNG_COLOR_TYPE_GRAY ||
-        png_get_bit_depth(reader->png, reader->info) != 8)
-        png_set_expand(reader->png);
-    png_set_scale_16(reader->png);
-    png_read_update_info(reader->png, reader->info);
-}
-
 static bool decode(struct reader *reader, struct image *image, size_t max_pixels,
                    struct failure *failure)
 {
@@ -86,7 +75,9 @@ static bool decode(struct reader *reader, struct image *image, size_t max_pixels
     if (width > IMAGE_MAX_SIDE || height > IMAGE_MAX_SIDE || height > IMAGE_MAX_PIXELS / width)
         return fail_input(failure, "%s is %zu x %zu pixels; the limit is %d a side and %d in all",
                           reader->path, width, height, IMAGE_MAX_SIDE, IMAGE_MAX_PIXELS);
-    choose_layout(reader);
+    png_set_expand(reader->png); /* to 8 bits a channel, with transparent colours as alpha */
+    png_set_scale_16(reader->png);
+    png_read_update_info(reader->png, reader->info);
 
     image->width = width;
     image->height = max_pixels / width < height ? max_pixels / width + 1 : height;

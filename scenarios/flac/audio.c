@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -173,6 +174,48 @@ static bool accept_format(struct audio *audio, const SF_INFO *info, struct failu
     return true;
 }
 
+/* A field of the header that libsndfile shows only in its log, or 0. With no file, the log is that
+ * of the last failure to open one. */
+static unsigned long logged(SNDFILE *file, const char *field)
+{
+    char log[4096] = "";
+    sf_command(file, SFC_GET_LOG_INFO, log, sizeof log);
+    const char *name = strstr(log, field);
+    return name ? strtoul(name + strlen(field), NULL, 10) : 0;
+}
+
+/* The layouts that libsndfile opens and then misreads. */
+static bool accept_layout(const struct audio *audio, const SF_INFO *info, struct failure *failure)
+{
+    unsigned long stride = logged(audio->file, "\n  Block Align   :");
+    int container = info->format & SF_FORMAT_TYPEMASK;
+    if (stride == 0 && container == SF_FORMAT_WAV && audio->format.depth == 24 &&
+        logged(audio->file, "\nfmt  :") == 0) /* the log is full */
+        return fail_input(failure, "%s has too many tags before its format to check its layout",
+                          audio->name);
+    if (stride > 0 && stride != stride_of(&audio->format))
+        return fail_input(failure,
+                          "%s holds %u-bit samples in slots of %g bytes, and does not say where in "
+                          "a slot they lie; save it with packed samples",
+                          audio->name, audio->format.depth, (double)stride / info->channels);
+    SF_EMBED_FILE_INFO embedded = {0};
+    sf_command(audio->file, SFC_GET_EMBED_FILE_INFO, &embedded, sizeof embedded);
+    return info->seekable || embedded.offset == 0 ||
+           fail_input(failure, "%s begins with an ID3 tag, which cannot be skipped in a pipe",
+                      audio->name);
+}
+
+static bool fail_to_open(const char *path, bool piped, struct failure *failure)
+{
+    unsigned long depth = logged(NULL, "bits_per_sample");
+    if (depth > 0)
+        return fail_input(failure, "%s holds %lu-bit samples; only 8, 16 or 24 bits can be read",
+                          path, depth);
+    return fail_input(failure, "cannot read %s as audio%s: %s", path,
+                      piped ? " (a pipe must hold WAV, AIFF or AU, with no ID3 tag in front)" : "",
+                      sf_strerror(NULL));
+}
+
 static bool fail_truncated(const struct audio *audio, uint64_t found, uint64_t promised,
                            struct failure *failure)
 {
@@ -180,27 +223,49 @@ static bool fail_truncated(const struct audio *audio, uint64_t found, uint64_t p
                       audio->name, found, promised);
 }
 
-/* A recorder that dies leaves samples behind a header that lists none. Behind the header of a
- * recording that is really empty comes nothing, or a chunk of tags: a name, then a small size in
- * either byte order. libsndfile has left `fd` where the samples begin. */
-static bool samples_follow(int fd)
+/* Whether the bytes begin a chunk (a name, then a size under 16 MiB in either byte order, or in W64
+ * the rest of a GUID) or a tag that was appended to the file. A second recording is neither. */
+static bool begins_tags(const char *next, bool w64)
 {
-    unsigned char next[8] = {0};
-    if (read(fd, next, sizeof next) <= 0)
-        return false;
+    if (!strncmp(next, "TAG", 3) || !strncmp(next, "ID3", 3) || !strncmp(next, "APETAGEX", 8))
+        return true;
     for (size_t i = 0; i < 4; i++)
-        if (!isalnum(next[i]) && next[i] != ' ')
-            return true;
-    return next[4] != 0 && next[7] != 0;
+        if (!isalnum((unsigned char)next[i]) && !(i > 0 && (next[i] == ' ' || next[i] == '_')))
+            return false;
+    return strncasecmp(next, "RIFF", 4) != 0 && strncmp(next, "FORM", 4) != 0 &&
+           (w64 || next[4] == 0 || next[7] == 0);
+}
+
+/* libsndfile stops where the header says. That is too early if the recorder died before it updated
+ * the header, or if the size has wrapped at 4 GiB. Call this when `length` samples have been read:
+ * plain PCM is not buffered, so the descriptor stands just behind them. */
+static bool accept_end(const struct audio *audio, uint64_t length, struct failure *failure)
+{
+    int subtype = audio->kind & SF_FORMAT_SUBMASK, container = audio->kind & SF_FORMAT_TYPEMASK;
+    if (container == SF_FORMAT_FLAC || subtype == SF_FORMAT_ALAC_16 || subtype == SF_FORMAT_ALAC_24)
+        return true;
+    char next[3 * FLAC_MAX_CHANNELS] = {0};
+    size_t count = 0;
+    for (ssize_t got; (got = read(audio->fd, next + count, sizeof next - count)) > 0;)
+        count += (size_t)got;
+
+    bool w64 = container == SF_FORMAT_W64;
+    uint64_t stride = stride_of(&audio->format);
+    size_t padding = -(length * stride) % (w64 ? 8 : 2); /* which some programs leave out */
+    if (count < stride || count <= padding || begins_tags(next, w64) ||
+        begins_tags(next + padding, w64))
+        return true;
+    return fail_input(failure,
+                      "%s goes on after the %" PRIu64 " samples that it lists: its header was not "
+                      "finished, or cannot count past 4 GiB as RF64 and W64 can",
+                      audio->name, length);
 }
 
 static bool settle_length(struct audio *audio, const SF_INFO *info, struct failure *failure)
 {
     audio->length = (uint64_t)info->frames;
-    if (audio->length == 0 && samples_follow(audio->fd))
-        return fail_input(failure,
-                          "%s holds samples, but its header was not finished: it lists none",
-                          audio->name);
+    if (audio->length == 0 && !accept_end(audio, 0, failure))
+        return false;
 
     bool w64 = (info->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_W64;
     uint64_t promised =
@@ -227,11 +292,10 @@ bool audio_open(struct audio *audio, const char *path, struct failure *failure)
     SF_INFO info = {0};
     audio->file = sf_open_fd(audio->fd, SFM_READ, &info, SF_TRUE);
     if (!audio->file)
-        return fail_input(failure, "cannot read %s as audio%s: %s", path,
-                          S_ISFIFO(status.st_mode) ? " (a pipe must hold WAV, AIFF or AU)" : "",
-                          sf_strerror(NULL));
+        return fail_to_open(path, S_ISFIFO(status.st_mode), failure);
+    audio->kind = info.format;
     return accept_format(audio, &info, failure) && accept_container(audio, &info, failure) &&
-           settle_length(audio, &info, failure);
+           accept_layout(audio, &info, failure) && settle_length(audio, &info, failure);
 }
 
 static bool read_file(struct audio *audio, int32_t *pcm, unsigned *count, struct failure *failure)
@@ -243,13 +307,8 @@ static bool read_file(struct audio *audio, int32_t *pcm, unsigned *count, struct
                           audio->name, audio->position + *count, sf_strerror(audio->file));
     if (*count < wanted && audio->length != AUDIO_UNKNOWN_LENGTH)
         return fail_truncated(audio, audio->position + *count, audio->length, failure);
-    /* libsndfile stops where a placeholder says, even if more follows. */
-    char byte;
-    if (*count < wanted && is_placeholder(audio->position + *count, &audio->format) &&
-        read(audio->fd, &byte, 1) == 1)
-        return fail_input(failure, "%s is longer than its header can say: save it as RF64 or W64",
-                          audio->name);
-    return true;
+    bool ends = *count < wanted || (*count > 0 && audio->position + *count == audio->length);
+    return !ends || accept_end(audio, audio->position + *count, failure);
 }
 
 /* ---- Clips --------------------------------------------------------------- */

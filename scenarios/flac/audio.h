@@ -17,7 +17,8 @@ struct audio {
     uint64_t position;
     const char *name;
     SNDFILE *file;
-    int fd; /* the file's */
+    int fd;   /* the file's */
+    int kind; /* its SF_INFO.format */
     int32_t *clip;
     size_t clip_length;
 };

@@ -75,13 +75,6 @@ static void write_bytes(struct encoder *encoder, const uint8_t *bytes, size_t si
     }
 }
 
-static void write_header(struct encoder *encoder, const struct stream_info *info)
-{
-    uint8_t header[FLAC_HEADER_SIZE];
-    stream_header(info, header);
-    write_bytes(encoder, header, sizeof header);
-}
-
 static bool set_up(struct encoder *encoder, struct failure *failure)
 {
     const struct graph_params *params = encoder->params;
@@ -97,8 +90,10 @@ static bool set_up(struct encoder *encoder, struct failure *failure)
         return false;
     MD5Init(&encoder->md5);
     /* Valid as it stands, for a pipe, where the totals cannot be filled in afterwards. */
-    write_header(encoder,
-                 &(struct stream_info){.format = encoder->format, .block = encoder->block});
+    uint8_t header[FLAC_HEADER_SIZE];
+    stream_header(&(struct stream_info){.format = encoder->format, .block = encoder->block},
+                  header);
+    write_bytes(encoder, header, sizeof header);
     return true;
 }
 
@@ -265,13 +260,11 @@ static bool complete_file(struct encoder *encoder, const struct stream_info *inf
                           struct failure *failure)
 {
     struct output *output = &encoder->writer.output;
-    if (!encoder->writer.error && fflush(output->stream) != 0)
-        encoder->writer.error = errno;
-    if (fseek(output->stream, 0, SEEK_SET) == 0)
-        write_header(encoder, info);
     if (encoder->writer.error)
         return output_failed(output, encoder->writer.error, failure);
-    return output_commit(output, failure);
+    uint8_t header[FLAC_HEADER_SIZE];
+    stream_header(info, header);
+    return output_amend(output, header, sizeof header, failure) && output_commit(output, failure);
 }
 
 bool encoder_finish(struct encoder *encoder, struct outcome *outcome, struct failure *failure)

@@ -119,10 +119,19 @@ def test_interlacing_with_empty_passes(bench, width, height):
     assert_dithers_as(bench, png(grey, interlaced=True), grey)
 
 
+@pytest.mark.parametrize("depth", [1, 2, 4, 8, 16])
+def test_a_transparent_shade_becomes_white(bench, depth):
+    pixels = speckle(60, 40, depth=depth)
+    pixels[10:20] = shade = 2**depth // 3
+    grey = np.where(pixels == shade, 255, np.rint(pixels * 255 / (2**depth - 1)))
+    source = png(pixels, GREY, depth, extra=chunk(b"tRNS", struct.pack(">H", shade)))
+    assert_dithers_as(bench, source, grey)
+
+
 def test_other_chunks_leave_grey_alone(bench):
     grey = speckle(60, 40)
-    extra = (chunk(b"gAMA", struct.pack(">I", 100000)) + chunk(b"tRNS", b"\0\7") +
-             chunk(b"tEXt", b"Title\0A test") + chunk(b"iCCP", b"broken\0\0xx"))
+    extra = (chunk(b"gAMA", struct.pack(">I", 100000)) + chunk(b"tEXt", b"Title\0A test") +
+             chunk(b"iCCP", b"broken\0\0xx"))
     assert_dithers_as(bench, png(grey, extra=extra), grey)
 
 

@@ -267,6 +267,91 @@ def test_an_unfinished_header_loses_no_samples_however_few(bench, rest):
                                                    input=source)
 
 
+@pytest.mark.parametrize("kind", ["wav", "aiff", "rf64", "wave64", "au"])
+@pytest.mark.parametrize("listed", [4096, 5000])
+@pytest.mark.parametrize("rest", [bytes(4), raw(music(3000), 16)], ids=["silence", "music"])
+def test_a_stale_header_is_refused(bench, kind, listed, rest):
+    source = container(bench, music(listed), kind) + rest
+    assert f"goes on after the {listed} samples" in bench.refuse("flac", source)
+    if kind in ("wav", "aiff", "au"):
+        assert "goes on" in bench.fail(2, "apply", "flac", "/dev/stdin", "out", input=source)
+
+
+def test_a_size_that_has_wrapped_is_refused(bench):
+    with open(bench.folder / "in", "wb") as sparse:
+        sparse.write(wav(music(5000)))
+        sparse.truncate(sparse.tell() + 2**32)
+    assert "4 GiB" in bench.fail(2, "apply", "flac", "in", "out")
+
+
+def test_two_recordings_in_one_file_are_refused(bench):
+    source = 2 * wav(music(5000))
+    assert "goes on" in bench.fail(2, "apply", "flac", "/dev/stdin", "out", input=source)
+
+
+ID3 = b"ID3\3\0\0\0\0\0\x64" + bytes(100)
+
+
+@pytest.mark.parametrize("tags", [b"", ID3, b"TAG" + b"x" * 125, b"APETAGEX" + bytes(24),
+                                  b"LIST\4\0\0\0INFO"], ids=range(5))
+@pytest.mark.parametrize("padded", [False, True])
+def test_tags_after_an_odd_size_are_not_samples(bench, tags, padded):
+    plain = wav(music(4999, 1, 8), 8)
+    source = (plain if padded else plain[:-1]) + tags
+    assert bench.apply("flac", source) == bench.apply("flac", plain)
+
+
+@pytest.mark.parametrize("kind", ["wav", "aiff", "au", "flac"])
+def test_an_id3_tag_in_front_is_skipped_in_a_file_and_named_in_a_pipe(bench, kind):
+    plain = container(bench, music(5000), kind)
+    assert bench.apply("flac", ID3 + plain) == bench.apply("flac", plain)
+    assert "truncated" in bench.refuse("flac", ID3 + plain[:-40])
+    message = bench.fail(2, "apply", "flac", "/dev/stdin", "out", input=ID3 + plain)
+    assert "pipe" in message and (kind == "flac" or "ID3" in message)
+
+
+@pytest.mark.parametrize("depth, slot", [(24, 4), (16, 4), (16, 3), (8, 2)])
+@pytest.mark.parametrize("length", [2, 9000])
+def test_samples_in_wider_slots_are_refused(bench, depth, slot, length):
+    source = bytearray(wav(music(length, 2, 8), 8 * slot))
+    source[34] = depth
+    assert f"slots of {slot} bytes" in bench.refuse("flac", source)
+    assert "slots" in bench.fail(2, "apply", "flac", "/dev/stdin", "out", input=bytes(source))
+
+
+def test_wider_slots_cannot_hide_behind_long_tags(bench):
+    tags = b"INFO" + 4 * (b"ICMT" + struct.pack("<I", 900) + b"x" * 900)
+    source = bytearray(wav(music(9000, 2, 8), 32))
+    source[34] = 24
+    source[12:12] = b"LIST" + struct.pack("<I", len(tags)) + tags
+    assert "too many tags" in bench.refuse("flac", source)
+
+
+@pytest.mark.parametrize("depth", [12, 20])
+def test_flac_of_another_depth_is_refused_by_its_depth(bench, depth):
+    source = bytearray(container(bench, music(100), "flac"))
+    source[20:22] = (int.from_bytes(source[20:22], "big") & ~0x1f0 | depth - 1 << 4).to_bytes(
+        2, "big")
+    assert f"{depth}-bit samples" in bench.refuse("flac", source)
+
+
+@pytest.mark.parametrize("mode", ["wb", "ab"])
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/{}"])
+def test_a_descriptor_is_written_where_it_stands(bench, name, mode):
+    samples = music(9000)
+    whole = bench.apply("flac", wav(samples))
+    with open(bench.folder / "log", mode, buffering=0) as log:
+        log.write(b"before")
+        subprocess.run([bench.program, "apply", "flac", "in", name.format(log.fileno())],
+                       cwd=bench.folder, stdout=log, pass_fds=[log.fileno()], check=True)
+        log.write(b"after")
+    written = (bench.folder / "log").read_bytes()
+    assert (written[:6], written[-5:]) == (b"before", b"after")
+    (bench.folder / "out").write_bytes(written[6:-5])
+    assert decoded(bench) == raw(samples, 16)
+    assert mode == "ab" or written[6:-5] == whole
+
+
 def test_an_empty_recording_may_have_large_tags(bench):
     body = wav_header(0)[8:] + b"id3 " + struct.pack("<I", 20000) + bytes(20000)
     bench.apply("flac", b"RIFF" + struct.pack("<I", len(body)) + body)
