@@ -3,6 +3,7 @@
 
 #include "support/fail.h"
 #include "support/fields.h"
+#include "support/stats.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -72,9 +73,11 @@ static double add_work(json_t *run, span work, double window_ns)
     return work.end_ns - work.start_ns;
 }
 
-/* A piece inside which others started on its core was preempted. It counts as work only before
- * the first of them and after the last, so a core never seems to do two things at once. */
-static double add_piece(json_t *run, const span *piece, const span *end, double window_ns)
+/* Only the ends of a piece are recorded, and the kernel may have preempted it in between. So it
+ * counts as work only before the first and after the last piece that started on its core meanwhile,
+ * and for no longer than `usual_ns`, since all pieces do the same work. */
+static double add_piece(json_t *run, const span *piece, const span *end, double usual_ns,
+                        double window_ns)
 {
     span head = *piece;
     span tail = *piece;
@@ -83,9 +86,13 @@ static double add_piece(json_t *run, const span *piece, const span *end, double 
         head.end_ns = fmin(head.end_ns, other->start_ns);
         tail.start_ns = fmax(tail.start_ns, other->end_ns);
     }
-    tail.start_ns = fmax(tail.start_ns, head.end_ns);
-    double head_ns = add_work(run, head, window_ns);
-    return head_ns + add_work(run, tail, window_ns);
+    double head_ns = head.end_ns - head.start_ns;
+    double tail_ns = fmax(tail.end_ns - fmax(tail.start_ns, head.end_ns), 0);
+    double worked = fmin(usual_ns / (head_ns + tail_ns), 1);
+    head.end_ns = head.start_ns + round(worked * head_ns);
+    tail.start_ns = tail.end_ns - round(worked * tail_ns);
+    double work_ns = add_work(run, head, window_ns);
+    return work_ns + add_work(run, tail, window_ns);
 }
 
 static json_t *describe_run(const json_t *sample, double window_ns, size_t core_count)
@@ -93,8 +100,13 @@ static json_t *describe_run(const json_t *sample, double window_ns, size_t core_
     const json_t *stored = json_object_get(sample, "spans");
     size_t count = json_array_size(stored) < MOST_SPANS ? json_array_size(stored) : MOST_SPANS;
     span *pieces = allocate(count, sizeof *pieces);
-    for (size_t i = 0; i < count; i++)
+    double *lengths = allocate(count, sizeof *lengths);
+    for (size_t i = 0; i < count; i++) {
         pieces[i] = span_at(stored, i);
+        lengths[i] = pieces[i].end_ns - pieces[i].start_ns;
+    }
+    double usual_ns = stats_median(lengths, count);
+    free(lengths);
     qsort(pieces, count, sizeof *pieces, by_core_and_start);
 
     json_t *run = json_pack("{ss s[]}", "executor", field_text(sample, "executor"), "spans");
@@ -102,7 +114,7 @@ static json_t *describe_run(const json_t *sample, double window_ns, size_t core_
     double work_ns = 0;
     for (const span *piece = pieces; piece < pieces + count; piece++) {
         finished += piece->end_ns <= window_ns;
-        work_ns += add_piece(run, piece, pieces + count, window_ns);
+        work_ns += add_piece(run, piece, pieces + count, usual_ns, window_ns);
     }
     field_set_number(run, "run_ns", field_number(sample, "run_ns"));
     field_set_number(run, "finished", finished);

@@ -80,21 +80,31 @@ Test(timeline, never_pairs_across_states_or_rounds)
     cr_assert(json_is_null(timeline_of(&r)));
 }
 
+/* The run of threads, in a window from 0 to 100 on cores 4 and 6. */
+static const json_t *run_with(const char *spans)
+{
+    static json_t *timeline;
+    results r = {.samples = json_object()};
+    json_object_set_new(add_sample(&r, 0, "threads", 2000, NEAR_NS), "spans",
+                        json_loads(spans, 0, NULL));
+    add_sample(&r, 0, "fibers", 1000, NEAR_NS);
+    timeline = timeline_of(&r);
+    return json_array_get(json_object_get(timeline, "runs"), 0);
+}
+
 Test(timeline, counts_each_moment_of_a_core_once_and_only_inside_the_window)
 {
-    results r = {.samples = json_object()};
-    /* Core 4 works from 0 to 60, with one piece preempted by another; core 6 for 10 and 20. */
-    json_object_set_new(
-        add_sample(&r, 0, "threads", 2000, NEAR_NS), "spans",
-        json_loads("[[20,30,4,1], [80,130,6,2], [-15,60,4,0], [10,20,6,3]]", 0, NULL));
-    add_sample(&r, 0, "fibers", 1000, NEAR_NS);
-    json_t *timeline = timeline_of(&r);
-    const json_t *threads = json_array_get(json_object_get(timeline, "runs"), 0);
-    cr_assert_float_eq(field_number(threads, "work_share"), 90.0 / 200, 1e-12);
-    cr_assert_eq(field_number(threads, "finished"), 3);
-    const json_t *spans = json_object_get(threads, "spans");
-    cr_assert_eq(field_number(json_array_get(spans, 0), "end_ns"), 20);
-    cr_assert_eq(field_number(json_array_get(spans, 1), "start_ns"), 30);
+    const json_t *run = run_with("[[14,24,4,1], [95,105,6,2], [10,30,4,0], [-5,5,6,3]]");
+    cr_assert_float_eq(field_number(run, "work_share"), 30.0 / 200, 1e-12);
+    cr_assert_eq(field_number(run, "finished"), 3);
+    const json_t *spans = json_object_get(run, "spans");
+    cr_assert_eq(field_number(json_array_get(spans, 0), "end_ns"), 14);
+    cr_assert_eq(field_number(json_array_get(spans, 1), "start_ns"), 24);
     cr_assert_eq(field_number(json_array_get(spans, 1), "task"), 0);
-    json_decref(timeline);
+}
+
+Test(timeline, preempted_time_is_not_work)
+{
+    const json_t *run = run_with("[[0,10,4,0], [10,70,4,1], [0,50,6,2], [20,30,6,3], [80,90,6,0]]");
+    cr_assert_float_eq(field_number(run, "work_share"), 50.0 / 200, 1e-12);
 }
