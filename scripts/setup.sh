@@ -2,6 +2,8 @@
 # The set-up that reproduce, test and CI share: find what is missing, install it, configure a build.
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+setup_log=$root/setup.log
+: >"$setup_log"
 
 # A row is a group, a Debian package, and a probe that succeeds if what the package gives is there.
 # Probes look for the thing itself, so one that came from anywhere else counts too.
@@ -59,6 +61,15 @@ has_module() {
 
 say() { echo "${0##*/}: $*" >&2; }
 
+# logged COMMAND...: adds the command's output to $setup_log, and shows it only if the command fails.
+logged() {
+    local output status=0
+    output=$("$@" 2>&1) || status=$?
+    printf '$ %s\n%s\n' "$*" "$output" >>"$setup_log"
+    [[ $status == 0 ]] || echo "$output" >&2
+    return $status
+}
+
 # missing GROUP...: prints the packages of those groups whose probe fails, on one line.
 missing() {
     local row absent=()
@@ -78,8 +89,8 @@ apt_install() {
     fi
     say "installing $*"
     # One dead third-party source fails the update, and need not stop the installation.
-    "${apt[@]}" update || say "apt-get update failed; trying with the lists at hand"
-    "${apt[@]}" install -y --no-install-recommends "$@"
+    logged "${apt[@]}" update || say "apt-get update failed; trying with the lists at hand"
+    logged "${apt[@]}" install -y --no-install-recommends "$@"
 }
 
 # provide "GROUP..." ["GROUP..."]: installs what the groups lack. The first are needed, and the
@@ -100,13 +111,10 @@ provide() {
 
 # build FOLDER MESON_OPTION...: configures every time, so that newly installed packages are found.
 build() {
-    local folder=$1 again=() log
+    local folder=$1 again=()
     shift
     [[ ! -f $folder/meson-private/coredata.dat ]] || again=(--reconfigure)
-    say "building in $folder"
-    if ! log=$(meson setup "${again[@]}" "$@" "$folder" "$root" 2>&1); then
-        echo "$log" >&2
-        exit 1
-    fi
-    meson compile -C "$folder" >&2
+    say "building in ${folder#"$PWD"/}; the output goes to ${setup_log#"$PWD"/}"
+    logged meson setup "${again[@]}" "$@" "$folder" "$root" || exit 1
+    logged meson compile -C "$folder" || exit 1
 }

@@ -100,6 +100,17 @@ def test_reproduce_passes_on_its_options_and_the_status(machine):
     assert "-Dtbb=enabled" in machine.log.read_text()
 
 
+@pytest.mark.parametrize("status", [0, 1])
+def test_the_tools_output_is_logged_and_shown_only_if_they_fail(machine, status):
+    machine.has("meson", f'echo "chatter of $1"; [[ $1 == setup ]] || exit {status}')
+    script(machine.checkout / "build-release/bench/weft-bench", "")
+    done = machine.run("scripts/reproduce")
+    assert (done.returncode, done.stdout) == (status, "")
+    assert "chatter of setup" not in done.stderr
+    assert ("chatter of compile" in done.stderr) == bool(status)
+    assert (machine.checkout / "setup.log").read_text().count("chatter") == 2
+
+
 @pytest.mark.parametrize("results, test_status, lint_status, last_line", [
     (["OK", "EXPECTEDFAIL"], 0, 0, "3 passed, 0 failed"),
     (["OK", "SKIP"], 0, 0, "2 passed, 1 failed"),
