@@ -4,8 +4,9 @@ GRAINS = [50, 100, 250, 500, 1000, 2500, 10_000, 30_000, 100_000, 1_000_000]
 SCENARIOS = ["fork-join", "pipeline", "wavefront", "tree"]
 COSTS = {"fibers": 60, "threads": 6000, "pool": 2500, "threads-spin": 25, "callbacks": 45,
          "fibers-shared": 400, "coroutines": 80, "pool-elastic": 9000, "thread-per-task": 24_000,
-         "tbb": 130, "openmp": 300, "boost-fiber": 640, "go": 900}
-PEERS = ["tbb", "openmp", "boost-fiber", "go"]
+         "tbb": 130, "openmp": 300, "boost-fiber": 640, "go": 900,
+         "pool-spin": 70, "rayon": 90, "java": 700}
+PEERS = ["tbb", "openmp", "boost-fiber", "go", "rayon", "java"]
 
 
 def around(value):
@@ -25,7 +26,8 @@ def curve(scenario, executor, workers=2, state=0):
                "speedup_ci": around(workers * g / (g + c)), "ceiling": 0.99} for g in GRAINS]
     return {**graph(scenario, workers, state), "executor": executor, "latency_ns": 55,
             "role": "peer" if executor in PEERS or executor not in COSTS else "baseline",
-            "c_ns": c, "c_ci_ns": around(c), "slope": 1, "slope_ci": around(1), "fits": True,
+            "c_ns": c, "c_ci_ns": around(c), "model_c_ns": c, "slope": 1,
+            "slope_ci": around(1), "fits": True,
             "g50_ns": c, "g50_ci_ns": around(c), "g50_kind": "crossing", "g90_ns": 9 * c,
             "g90_ci_ns": around(9 * c), "g90_kind": "crossing", "suspended_share": 0.5,
             "points": points}
@@ -49,17 +51,16 @@ def cost(operation, implementation, ns):
 
 
 def claim(subject, verdict):
-    return {"id": f"switch.{subject}", "claim": "A switch costs 10 ns", "subject": subject,
+    return {"id": f"switch.{subject}", "claim_id": "switch", "subject": subject,
             "measurement": "ping-pong", "claimed": "10 ns", "rule": "at most 30 ns", "measured": 5,
             "measured_text": "5 ns", "ratio": 0.5, "verdict": verdict, "direction": None,
             "reason": None}
 
 
 def workload_series(executor, control):
-    points = [{**point, "predicted": point["speedup"] * 1.05, "ceiling": 1.98,
-               "frame_latency_ns": 8 * point["g_ns"]} for point in curve("", executor)["points"]]
-    return {"executor": executor, "control": control, "mean_error": 0.05, "worst_error": 0.05,
-            "explanation": "The caches.", "points": points[4:]}
+    points = [{**point, "ceiling": 1.98, "frame_latency_ns": 8 * point["g_ns"]}
+              for point in curve("", executor)["points"]]
+    return {"executor": executor, "control": control, "points": points[4:]}
 
 
 def timeline_run(executor, period):
@@ -78,6 +79,8 @@ def machine():
 def summary(scenarios=("pipeline",), executors=("fibers", "threads")):
     """A sweep alone."""
     return {"format": 1, "machine": machine(), "answer": ["Fibers reach 90% from 540 ns."],
+            "screen": ["fibers    60 ns", "threads    6 us"],
+            "headline": {"claimed": [{"executor": "fibers", "c_ns": 100}]},
             "latency_states": [{"latency_ns": 55, "low_ns": 50, "high_ns": 65, "samples": 90}],
             "curves": [curve(s, e) for s in scenarios for e in executors]}
 
@@ -85,7 +88,8 @@ def summary(scenarios=("pipeline",), executors=("fibers", "threads")):
 def full_summary(scenarios=("pipeline",)):
     """Every section, and every executor."""
     full = summary(scenarios, COSTS)
-    full["curves"] += [curve(s, e, workers=1) for s in scenarios for e in COSTS]
+    full["curves"] += [curve(s, e, workers)
+                       for s in scenarios for e in COSTS for workers in (1, 4)]
     full["latency_states"].append({"latency_ns": 235, "low_ns": 220, "high_ns": 250, "samples": 9})
     return full | {
         "other_curves": [curve(s, "fibers", state=1) for s in scenarios],
@@ -101,18 +105,12 @@ def full_summary(scenarios=("pipeline",)):
                                  "PAPI_BR_MSP": {"per_segment": None, "reason": "no such event",
                                                  "remedy": "name another"}}}],
         "claims": [claim("weft", "consistent"), claim("ucontext", "contradicted")],
-        "indirect_cost": [{"executor": "threads", "points": [
-            {"bytes": size, "ns": ns, "ci_ns": [ns - 50, ns + 50]}
-            for size, ns in ((0, 2000), (4096, 2100), (1 << 20, 30_000), (1 << 26, -400))]}],
+        "verdicts": [{"id": "switch", "text": "A switch costs 10 ns", "verdict": "mixed",
+                      "holds": "on weft", "fails": "on ucontext", "open": None}],
         "wake_latency": [{"executor": "threads", "points": [
             {"idle_ns": idle, "p50_ns": 9000, "p90_ns": 20_000, "p99_ns": 60_000}
             for idle in (10_000, 1_000_000)]}],
-        "amdahl": [{"executor": "fibers", "cores": cores, "measured_cores": cores == 2, "c_ns": 60,
-                    "parallel_fraction": 0.9,
-                    "points": [{"section_ns": 1000, "speedup": 1.2, "speedup_ci": [1.1, 1.3]},
-                               {"section_ns": 100_000, "speedup": 1.8, "speedup_ci": None}]}
-                   for cores in (2, 8)],
-        "workloads": [{**graph("flac"), "model_scenario": "pipeline", "answer": ["Fibers pay."],
+        "workloads": [{**graph("flac"),
                        "series": [workload_series("fibers", False),
                                   workload_series("pool", True)]}],
         "timeline": {"scenario": "pipeline", "grain_ns": 10_000, "cpus": [0, 1],

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -18,8 +19,7 @@ HOSTILE = '_<script>x</script>"\'$\\x{$-->\0{{7*7}}名/../'
 # Members whose values the drawing tells apart, and which are therefore no free text.
 KEYWORDS = {"role", "verdict", "metric", "g50_kind", "g90_kind"}
 # Members that say what was measured. Every other number may be null.
-IDENTITY = {"format", "workers", "cores", "state", "grain_ns", "run", "bytes", "idle_ns",
-            "parallel_fraction", "section_ns", "timeline"}
+IDENTITY = {"format", "workers", "cores", "state", "grain_ns", "run", "idle_ns", "timeline"}
 
 
 class Page(HTMLParser):
@@ -39,8 +39,12 @@ class Page(HTMLParser):
         return [attrs[attribute] for _, attrs in self.tags if attribute in attrs]
 
 
-def run(folder, *python_options, **environment):
-    return subprocess.run([sys.executable, *python_options, PACKAGE, folder], text=True,
+def files_in(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+
+
+def run(folder, *python_options, options=(), **environment):
+    return subprocess.run([sys.executable, *python_options, PACKAGE, folder, *options], text=True,
                           capture_output=True, env=os.environ | environment, cwd=folder)
 
 
@@ -49,7 +53,7 @@ def draw(folder, summary, **environment):
     (folder / "summary.json").write_text(json.dumps(summary))
     done = run(folder, "-Werror::UserWarning", "-Werror::RuntimeWarning", **environment)
     assert done.returncode == 0, done.stderr
-    assert sorted([*done.stdout.split(), "summary.json"]) == sorted(os.listdir(folder))
+    assert {*done.stdout.split(), "summary.json"} == files_in(folder)
     return Page(folder)
 
 
@@ -72,23 +76,38 @@ def nulled(name, value):
 
 def test_a_full_summary_gives_every_plot_and_a_report_that_stands_alone(tmp_path):
     page = draw(tmp_path, made_up.full_summary())
-    plots = {path.stem for path in tmp_path.glob("*.png")}
-    assert plots == {path.stem for path in tmp_path.glob("*.svg")}
-    assert plots >= {"efficiency", "cost", "peers", "operations", "scaling", "indirect-cost",
-                     "amdahl", "wake-latency", "workload-flac", "prediction-flac", "timeline",
-                     "efficiency-state-1"}
+    plots = {"efficiency", *(f"plots/{name}" for name in (
+        "efficiency-designs", "efficiency-peers", "efficiency-workers-1-on-1", "scaling",
+        "efficiency-workers-2-on-2", "peers", "operations", "wake-latency", "workload-flac",
+        "timeline"))}
+    assert files_in(tmp_path) == {"summary.json", "report.html", *(
+        f"{name}.{extension}" for name in plots for extension in ("png", "svg", "pdf"))}
     assert (tmp_path / "efficiency.png").read_bytes().startswith(b"\x89PNG")
 
     embedded = [base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"))
                 for source in page.values("src")]
-    assert sorted(embedded) == sorted(path.read_bytes() for path in tmp_path.glob("*.svg"))
-    assert page.values("id") == ["answer", "verdicts", "sweep", "peers", "workloads", "scaling",
+    assert sorted(embedded) == sorted(path.read_bytes() for path in tmp_path.rglob("*.svg"))
+    assert page.values("id") == ["answer", "findings", "verdicts", "sweep", "peers", "workloads",
                                  "costs", "machine", "method"]
+    assert page.text.index("fibers    60 ns\nthreads    6 us") < page.text.index("How small")
     assert set(page.values("href")) == {"data:,", *(f"#{name}" for name in page.values("id")[1:])}
-    for text in ("Fibers reach 90% from 540 ns.", "1 contradicted", "it hung", "Stop the rest.",
-                 "it deadlocks", "The caches.", "Retpolines", "1\u00a0MiB", "99 were used",
+    for text in ("Fibers reach 90% from 540 ns.", "Fails: on ucontext", "it hung", "Stop the rest.",
+                 "it deadlocks", "contradicted", "Retpolines", "1\u00a0MiB", "99 were used",
                  "4,320", "no such event; name another"):
         assert text in page.text
+
+
+@pytest.mark.parametrize("options", [[], ["--no-titles"]])
+def test_a_plot_is_a_column_wide_with_its_text_as_text(tmp_path, options):
+    draw(tmp_path, made_up.summary(), options=options)
+    svg = ElementTree.parse(tmp_path / "efficiency.svg").getroot()
+    texts = {node.text.strip(): node.get("style") for node in svg.iterfind(".//{*}text")}
+    assert svg.get("width") == "252pt"
+    assert min(float(re.search(r"([\d.]+)px", style)[1]) for style in texts.values()) >= 7
+    assert "threads" in texts
+    assert ("How small can a task be?" in texts) == (not options)
+    pdf = (tmp_path / "efficiency.pdf").read_bytes()
+    assert b"/CIDFontType2" in pdf and b"/Type3" not in pdf
 
 
 @pytest.mark.parametrize("make", [made_up.full_summary, made_up.comparison])
@@ -96,7 +115,7 @@ def test_hostile_text_stays_text(tmp_path, make):
     page = draw(tmp_path, changed(make(), hostile))
     assert "script" not in {tag for tag, _ in page.tags}
     assert HOSTILE.replace("\0", "\ufffd") + "Made-up CPU" in page.text
-    for path in tmp_path.glob("*.svg"):
+    for path in tmp_path.rglob("*.svg"):
         assert not any(node.tag.endswith("script") for node in ElementTree.parse(path).iter())
 
 
@@ -111,7 +130,6 @@ def test_parts_that_were_not_measured_are_left_out(tmp_path):
     page = draw(tmp_path / "costs", {"format": 1, "curves": [], "claims": None,
                                      "costs": made_up.full_summary()["costs"]})
     assert page.values("id") == ["answer", "costs", "machine", "method"]
-    assert "no usable samples" in draw(tmp_path / "nothing", {"format": 1}).text
 
 
 def test_a_comparison_names_differences_regressions_and_what_was_skipped(tmp_path):
@@ -128,12 +146,12 @@ def test_a_machine_record_that_was_edited_by_hand_is_shown_as_it_is(tmp_path):
 
 
 def test_drawing_again_clears_out_old_plots_but_not_the_users_files(tmp_path):
-    draw(tmp_path, made_up.full_summary())
+    draw(tmp_path, made_up.summary() | {"costs": made_up.full_summary()["costs"]})
+    (tmp_path / "cost.svg").touch()
     (tmp_path / "efficiency-annotated.png").touch()
     (tmp_path / "summary.json").write_text('{"format": 1}')
     assert run(tmp_path).returncode == 0
-    assert sorted(os.listdir(tmp_path)) == [
-        "efficiency-annotated.png", "report.html", "summary.json"]
+    assert files_in(tmp_path) == {"efficiency-annotated.png", "report.html", "summary.json"}
 
 
 def test_the_files_depend_on_the_summary_alone(tmp_path):

@@ -1,4 +1,4 @@
-"""Single operations: their direct cost, their effect on the caches, and waking an idle core."""
+"""Single operations: their cost, and waking an idle core."""
 
 from functools import partial
 from itertools import cycle
@@ -8,15 +8,15 @@ from matplotlib.figure import Figure
 
 from . import words
 from .looks import GREY, look
-from .sheet import (Entry, Plot, executor_note, key, log_axis, note, series, sheet, shorten,
-                    signed_duration_axis)
+from .sheet import Plot, executor_notes, log_axis, note, series, sheet, shorten
 from .summary import Record, column, first, group, points_of, section
 
-ROW_HEIGHT = 0.25
+ROW_HEIGHT = 0.125
+RATIO_PLACE = 1.22  # in widths of the panel
 
 # A library is drawn as the executor that is built on it, and its variants in the same colour.
 EXECUTOR_OF = {"weft": "fibers", "pthread": "threads", "futex": "threads", "boost": "boost-fiber",
-               "tbb": "tbb"}
+               "tbb": "tbb", "rayon": "rayon", "crossbeam": "rayon", "java": "java", "go": "go"}
 VARIANT_MARKERS = "x+1234"
 OTHER_MARKERS = "^vD<>d"
 
@@ -29,8 +29,8 @@ def implementation_styles(costs: list[Record]) -> dict[str, Record]:
         colour, marker = look(executor) if executor else (GREY, "")
         markers = marker + VARIANT_MARKERS if executor else OTHER_MARKERS
         for name, marker in zip(own, cycle(markers)):
-            styles[name] = {"color": colour, "marker": marker, "markersize": 6.5,
-                            "markeredgewidth": 1.4 if marker in VARIANT_MARKERS else 0.8,
+            styles[name] = {"color": colour, "marker": marker, "markersize": 3.5,
+                            "markeredgewidth": 0.8 if marker in VARIANT_MARKERS else 0.5,
                             "markerfacecolor": colour if executor else "white", "linestyle": "none"}
     return styles
 
@@ -39,79 +39,57 @@ def operation_row(panel: Axes, row: int, costs: list[Record], styles: dict[str, 
     for cost in costs:
         style = styles[cost["implementation"]]
         if cost.get("ci_ns"):
-            panel.plot(cost["ci_ns"], [row, row], color=style["color"], linewidth=1)
+            panel.plot(cost["ci_ns"], [row, row], color=style["color"])
         panel.plot(column([cost], "ns"), [row], zorder=4 if cost.get("role") == "ours" else 3,
                    **style)
     best = first(cost for cost in costs if cost.get("best"))
     if best.get("ratio") is not None:
         slower = (best.get("ratio_ci") or [best["ratio"]])[0] > 1
-        for x, text, align in ((1.075, f"{best['ratio']:.2f}×", "right"),
-                               (1.09, shorten(best["implementation"], 18), "left")):
-            panel.text(x, row, text, size=9, ha=align, va="center",
-                       weight="bold" if slower else "normal", transform=panel.get_yaxis_transform())
+        panel.text(RATIO_PLACE, row, words.times(float(f"{best['ratio']:.2g}")), ha="right",
+                   va="center", weight="bold" if slower else "normal",
+                   transform=panel.get_yaxis_transform())
 
 
-def operations_figure(title: str, setting: str, costs: list[Record]) -> Figure:
+def operations_figure(costs: list[Record]) -> Figure:
     operations = group(costs, lambda cost: str(cost["operation"]))
     styles = implementation_styles(costs)
-    figure, (panel,) = sheet(title, setting, [""], [note(name, **styles[name]) for name in styles],
-                             left=1.7, keys_beside=True, height=ROW_HEIGHT * (len(operations) + 1))
-    log_axis(panel, "x", "time for one operation", column(costs, "ns"))
-    panel.set(yticks=range(len(operations)), yticklabels=list(operations),
+    figure, (panel,) = sheet([""], [[note(name, **style) for name, style in styles.items()]],
+                             "time for one operation", "", left=1.15, right=0.45,
+                             height=ROW_HEIGHT * (len(operations) + 1))
+    log_axis(panel, "x", column(costs, "ns"))
+    panel.set(yticks=range(len(operations)), yticklabels=[shorten(name, 21) for name in operations],
               ylim=(len(operations), -1))
-    panel.tick_params(labelsize=9, labeltop=True)
-    panel.text(1.02, -1, "weft / best equivalent", size=9, color=GREY, va="center",
+    panel.tick_params(labeltop=True)
+    panel.text(RATIO_PLACE, -1, "weft /\nbest", color=GREY, ha="right", va="bottom",
                transform=panel.get_yaxis_transform())
     for row, own in enumerate(operations.values()):
         operation_row(panel, row, own, styles)
     return figure
 
 
-def indirect_figure(title: str, setting: str, lines: list[Record]) -> Figure:
-    figure, (panel,) = sheet(title, setting, [""], keys_beside=True, height=3.8)
-    log_axis(panel, "x", "working set of each task", column(points_of(lines), "bytes"), words.size)
-    low, high = panel.get_xlim()
-    panel.set_xticks([4 ** power for power in range(20) if low <= 4 ** power <= high])
-    signed_duration_axis(panel, "time that a switch adds", column(points_of(lines), "ns"))
-    entries = []
-    for line in lines:
-        direct = next((point["ns"] for point in line["points"] if point["bytes"] == 0), None)
-        loaded = [point for point in line["points"] if point["bytes"] > 0]
-        entries.append(Entry(series(panel, line["executor"], loaded, "bytes", "ns", "ci_ns"),
-                             line["executor"], words.duration(direct)))
-    key(panel, "with no working set", entries)
-    return figure
-
-
-def wake_figure(title: str, setting: str, lines: list[Record]) -> Figure:
+def wake_figure(lines: list[Record]) -> Figure:
     points = points_of(lines)
-    percentiles = {"p50_ns": "Median", "p90_ns": "90th percentile", "p99_ns": "99th percentile"}
+    percentiles = {"p50_ns": "Median", "p90_ns": "90th percentile"}
     delays = [value for member in percentiles for value in column(points, member)]
-    figure, panels = sheet(title, setting, list(percentiles.values()),
-                           [executor_note(line["executor"]) for line in lines], columns=3)
+    figure, panels = sheet(list(percentiles.values()), [executor_notes(lines)], "time spent idle",
+                           "from signal to running", height=1.3, left=0.58)
     for panel, member in zip(panels, percentiles):
-        log_axis(panel, "x", "time that the waiter was idle", column(points, "idle_ns"))
-        log_axis(panel, "y", "from the signal until it runs", delays)
+        log_axis(panel, "x", column(points, "idle_ns"))
+        log_axis(panel, "y", delays)
         for line in lines:
             series(panel, line["executor"], line["points"], "idle_ns", member)
     return figure
 
 
 def plots(summary: Record) -> list[Plot]:
-    direct = ("Medians with 95% intervals. The ratio is to the fastest equivalent operation of "
-              "another library, and is bold where Weft is slower beyond doubt.")
     kinds = [
-        ("costs", "operations", operations_figure, "What single operations cost", direct),
-        ("costs_other_state", "operations-other-state", operations_figure,
-         "What single operations cost: rarer latency state", direct),
-        ("indirect_cost", "indirect-cost", indirect_figure, "What a switch costs the caches",
-         "Two tasks take turns on one core. Shown is the time for a turn, minus the same work "
-         "without switching, with 95% intervals."),
+        ("costs", "operations", operations_figure, "What single operations cost",
+         "Medians with 95% intervals. The ratio is to the fastest equivalent operation of another "
+         "library, and is bold where Weft is slower beyond doubt."),
         ("wake_latency", "wake-latency", wake_figure, "How long an idle core takes to wake",
          "A worker that is still spinning answers at once; one that sleeps needs the kernel. "
          "A percentile is left out where the delays were too few."),
     ]
-    return [Plot(name, "costs", title, caption,
-                 partial(figure, title, words.processor(summary), section(summary, member)),
-                 folded=member == "costs_other_state")
+    return [Plot(name, "costs", title, words.processor(summary), caption,
+                 partial(figure, section(summary, member)))
             for member, name, figure, title, caption in kinds if section(summary, member)]

@@ -17,21 +17,22 @@ PALE = "#d9d9d9"
 LOSS = "#f5f0ea"  # behind the values that are worse than what they are compared with
 
 # Lines that are no measurement.
-FITTED: Record = {"linestyle": (0, (1, 1.5)), "linewidth": 1.1, "alpha": 0.7}
-PUBLISHED: Record = {"color": PALE, "linewidth": 5, "zorder": 1, "solid_capstyle": "butt"}
-CEILING: Record = {"color": "#999999", "linewidth": 1, "linestyle": "dashdot", "zorder": 1.5}
-GUIDE: Record = {"color": INK, "linewidth": 0.8, "linestyle": (0, (5, 3)), "zorder": 1.5}
+MODEL: Record = {"linestyle": (0, (1, 1.2)), "linewidth": 0.9, "zorder": 3.5}
+CLAIMED: Record = {"color": PALE, "linewidth": 3, "zorder": 1, "solid_capstyle": "butt"}
+CEILING: Record = {"color": "#999999", "linewidth": 0.7, "linestyle": "dashdot", "zorder": 1.5}
+GUIDE: Record = {"color": INK, "linewidth": 0.5, "linestyle": (0, (5, 3)), "zorder": 1.5}
 
-# Okabe and Ito's colours, then Paul Tol's. No palette keeps thirteen apart for every reader,
+# Okabe and Ito's colours, then Paul Tol's. No palette keeps so many apart for every reader,
 # so each executor also has a marker of its own, and a crowded plot keeps to the main ones.
 MAIN = {
     "fibers": Look("#0072b2", "o"),
     "threads": Look("#d55e00", "s"),
     "pool": Look("#e69f00", "D"),
+    "pool-spin": Look("#009e73", "v"),
     "threads-spin": Look("#333333", "^"),
-    "callbacks": Look("#009e73", "v"),
 }
 EXECUTORS = MAIN | {
+    "callbacks": Look("#117733", "H"),
     "fibers-shared": Look("#56b4e9", "h"),
     "coroutines": Look("#cc79a7", "<"),
     "pool-elastic": Look("#999933", "d"),
@@ -40,6 +41,8 @@ EXECUTORS = MAIN | {
     "openmp": Look("#cc6677", "X"),
     "boost-fiber": Look("#8c510a", "p"),
     "go": Look("#44aa99", "*"),
+    "rayon": Look("#aa4499", "x"),
+    "java": Look("#997700", "+"),
 }
 
 ABOUT = {
@@ -47,6 +50,7 @@ ABOUT = {
     "callbacks": "libweft jobs that never wait",
     "threads": "a thread per stage or branch, asleep while it waits",
     "pool": "a thread per core, with tasks that block",
+    "pool-spin": "the same pool, but idle threads spin for a while, as those of fibers do",
     "threads-spin": "a thread per core that spins, with the work dealt out by hand",
     "fibers-shared": "fibers on shared, locked queues",
     "coroutines": "stackless C++20 coroutines on libweft",
@@ -56,10 +60,12 @@ ABOUT = {
     "openmp": "OpenMP",
     "boost-fiber": "Boost.Fiber",
     "go": "goroutines",
+    "rayon": "Rust's rayon",
+    "java": "virtual threads",
 }
 
-SPARE_COLOURS = ("#117733", "#aa4499", "#777777", "#6699cc", "#661100")
-SPARE_MARKERS = ("1", "2", "3", "4", "x", "+", "|")
+SPARE_COLOURS = ("#ee3377", "#225555", "#777777", "#6699cc", "#661100")
+SPARE_MARKERS = ("1", "2", "3", "4", "|")
 
 
 def look(executor: str) -> Look:

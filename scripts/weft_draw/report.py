@@ -1,7 +1,6 @@
 """report.html: one file that needs no other file, no script and no network."""
 
 import base64
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,18 +10,11 @@ import jinja2
 from . import words
 from .ratios import against_peers
 from .sheet import Plot
-from .summary import Record, by_graph, by_team, first, group, section
-from .sweep import all_views, ranked, synthetic
-
-VERDICTS = ("consistent", "contradicted", "inconclusive", "not-testable")
+from .summary import Record, by_graph, by_team, group, section
+from .sweep import synthetic
 
 # The table of peers keeps to the task sizes at which a runtime's overhead decides.
 FINE_GRAINS_NS = (250, 1000)
-
-
-def tally(claims: list[Record]) -> list[tuple[str, int]]:
-    counts = Counter(claim["verdict"] for claim in claims)
-    return [(verdict, counts[verdict]) for verdict in VERDICTS if counts[verdict]]
 
 
 def facts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
@@ -51,40 +43,30 @@ def machine_facts(machine: Record | None) -> list[tuple[str, str]]:
 
 
 def peer_rows(summary: Record) -> list[Record]:
-    ratios = against_peers(section(summary, "ratios"))
+    ratios = against_peers(summary)
     fine = [ratio for ratio in ratios if ratio["grain_ns"] in (None, *FINE_GRAINS_NS)]
     return fine if any(ratio["grain_ns"] for ratio in fine) else ratios
 
 
-def overview(summary: Record) -> Record:
-    """g90 of the leading plot's curves, a row for each executor and a column for each graph."""
-    views = all_views(summary)
-    if not views or views[0].runs:
-        return {}
-    graphs = by_graph(views[0].curves)
-    rows = {executor: [first(c for c in curves if c["executor"] == executor) for curves in graphs]
-            for executor in group(views[0].curves, lambda curve: str(curve["executor"]))}
-    return {"team": words.team(graphs[0][0]), "rows": rows,
-            "graphs": [words.graph(curves[0]) for curves in graphs]}
+def ranked(curves: list[Record]) -> list[Record]:
+    return sorted(curves, key=lambda curve: (curve.get("g90_ns") is None, curve.get("g90_ns")))
 
 
 def page(summary: Record, plots: list[Plot], files: dict[str, bytes]) -> str:
     def image(plot: Plot) -> str:
         """As an image, an SVG can run no script and clash with no other's identifiers."""
-        return "data:image/svg+xml;base64," + base64.b64encode(files[f"{plot.name}.svg"]).decode()
+        return "data:image/svg+xml;base64," + base64.b64encode(files[f"{plot.path}.svg"]).decode()
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.ChainableUndefined,
         finalize=lambda value: "" if value is None else value)
-    templates.globals.update(words=words, image=image, tally=tally, ranked=ranked,
+    templates.globals.update(words=words, image=image, ranked=ranked,
                              by_graph=by_graph, machine_facts=machine_facts)
-    claims = section(summary, "claims")
     return templates.get_template("report.html").render(
         summary=summary,
         plots=group(plots, lambda plot: plot.section),
-        overview=overview(summary),
-        claims=group(claims, lambda claim: str(claim.get("claim") or claim["id"])),
+        checks=group(section(summary, "claims"), lambda check: check.get("claim_id")),
         teams=by_team(synthetic(section(summary, "curves"))),
         counted=[row for row in section(summary, "counters")
                  if any(event.get("per_segment") is not None for event in row["events"].values())],

@@ -83,9 +83,3 @@ def by_team(records: Iterable[Record]) -> list[list[Record]]:
     teams = group(records, lambda record: (record["workers"] <= record["cores"],
                                            record["cores"], record["workers"]))
     return [teams[key] for key in sorted(teams, reverse=True)]
-
-
-def by_state(summary: Record, name: str) -> list[tuple[int, list[Record]]]:
-    """The section `name` as state 0, then `other_<name>` by latency state."""
-    others = group(section(summary, f"other_{name}"), lambda record: int(record["state"]))
-    return [(0, section(summary, name)), *sorted(others.items())]

@@ -1,4 +1,4 @@
-"""Efficiency over g, and c over g: of one run, or of several laid over each other."""
+"""Efficiency over task size, of one run or of several laid over each other, and scaling."""
 
 import math
 from dataclasses import dataclass
@@ -9,32 +9,26 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from . import words
-from .looks import ABOUT, CEILING, FITTED, GUIDE, MAIN, PUBLISHED, look
-from .sheet import (GRAIN_LABEL, MEASURED, Entry, Plot, key, label_ticks, log_axis, note, series,
-                    sheet, shorten, signed_duration_axis)
-from .summary import Record, by_graph, by_state, by_team, column, group, points_of, section
+from .looks import ABOUT, CEILING, CLAIMED, GUIDE, MAIN, MODEL, look
+from .sheet import (GRAIN_LABEL, Plot, executor_notes, label_ticks, log_axis, model, note, series,
+                    sheet, shorten)
+from .summary import Record, by_graph, by_team, column, first, group, points_of, section
 
-# The costs per dependency that the "Why fibers" article gives.
-PUBLISHED_NS = {"fibers": 100, "threads": 5000}
-
-MOST_IN_ONE_PLOT = 6
-KEY_SHARE_OF_WIDTH, KEY_SHARE_PER_ROW = 0.35, 0.06
+# The two that the comparison is about get their model and their g90 in each panel.
+RIVALS = ("fibers", "threads")
 WIDEST_STEP = 20
-
-# c is a difference of two times that are both about g, so their noise swamps one this small.
-SMALL_SHARE = 0.02
-SMALL_COLOUR = "#edf2f7"
 RUN_DASHES = ("solid", "dashed", "dotted", "dashdot")
+
+# Fine enough for the executors to differ, and in every default sweep.
+SCALING_GRAIN_NS = 1000
 
 
 @dataclass(frozen=True)
 class View:
     """The curves that share a figure."""
-    suffix: str  # of its files; the leading view has none
+    name: str  # the ending of its files
     topic: str  # what sets it apart from the leading view
-    setting: str
     curves: list[Record]
-    runs: tuple[str, ...] = ()  # the labels in a comparison, whose curves each have a "run"
 
 
 def synthetic(curves: list[Record]) -> list[Record]:
@@ -42,52 +36,47 @@ def synthetic(curves: list[Record]) -> list[Record]:
     return [curve for curve in curves if "input" not in (curve.get("shape") or {})] or curves
 
 
-def families(curves: list[Record]) -> list[tuple[str, str, list[Record]]]:
-    """Splits a crowd of executors. `fibers` is in each family, to compare with."""
-    def family(curve: Record) -> str:
-        if curve["executor"] in MAIN:
-            return ""
-        return "peers" if curve.get("role") == "peer" else "designs"
-
-    if len({curve["executor"] for curve in curves}) <= MOST_IN_ONE_PLOT:
-        return [("", "", curves)]
-    members = group(curves, family)
-    fibers = [curve for curve in curves if curve["executor"] == "fibers"]
-    topics = {"": "", "designs": "other designs", "peers": "other runtimes"}
-    return [(name, topic, (fibers if name else []) + members[name])
-            for name, topic in topics.items() if name in members]
+def only_main(records: list[Record]) -> list[Record]:
+    """Thins out a crowd of executors."""
+    main = [record for record in records if record["executor"] in MAIN]
+    return main if main and len({record["executor"] for record in records}) > len(MAIN) else records
 
 
-def views(summary: Record, state: int, curves: list[Record],
-          runs: tuple[str, ...] = ()) -> list[View]:
-    found = []
+def leading_shapes(curves: list[Record]) -> list[Record]:
+    """The default shape of each graph, and the first that differs from it only by uneven tasks."""
+    variants = [curve.get("variant") or "" for curve in curves]
+    uneven = [name for name in variants if name.startswith("imbalance ") and "," not in name]
+    return [curve for curve, name in zip(curves, variants) if name in ("", *uneven[:1])] or curves
+
+
+def views(curves: list[Record]) -> list[View]:
+    """The first is the main plot."""
     # A comparison leads with a worker count that the runs have in common.
     teams = sorted(by_team(synthetic(curves)),
                    key=lambda team: -len({curve.get("run") for curve in team}))
-    for rank, team in enumerate(teams):
-        first = team[0]
-        usual = [curve for curve in team if not curve.get("variant")] or team
-        parts = families(usual) if runs or (state, rank) == (0, 0) else [("", "", usual)]
-        if len(usual) < len(team):
-            parts.append(("shapes", "other shapes", [c for c in team if c.get("variant")]))
-        for name, topic, members in parts:
-            names = [name, f"workers-{first['workers']}-on-{first['cores']}" if rank else "",
-                     f"state-{state}" if state else ""]
-            topics = [topic, words.team(first) if rank else "", words.rarer_state(summary, state)]
-            found.append(View("".join(f"-{name}" for name in names if name),
-                              ", ".join(filter(None, topics)), words.setting(summary, first),
-                              members, runs))
-    return found
+    if not teams:
+        return []
+    usual = leading_shapes(teams[0])
+    main = only_main(usual)
+    found = [View("", "", main)]
+    for name, topic in (("designs", "other designs"), ("peers", "other runtimes")):
+        if members := [curve for curve in usual if curve not in main
+                       and (curve.get("role") == "peer") == (name == "peers")]:
+            fibers = [curve for curve in main if curve["executor"] == "fibers"]
+            found.append(View(f"-{name}", topic, fibers + members))
+    if shapes := [curve for curve in teams[0] if curve not in usual]:
+        found.append(View("-shapes", "other shapes", only_main(shapes)))
+    return found + [View(f"-workers-{team[0]['workers']:d}-on-{team[0]['cores']:d}",
+                         words.team(team[0]), only_main(leading_shapes(team)))
+                    for team in teams[1:]]
 
 
-def all_views(summary: Record) -> list[View]:
-    runs = section(summary.get("comparison") or {}, "runs")
-    if runs:
-        curves = [{**curve, "run": index}
-                  for index, run in enumerate(runs) for curve in section(run, "curves")]
-        return views(summary, 0, curves, tuple(run["label"] for run in runs))
-    return [view for state, curves in by_state(summary, "curves")
-            for view in views(summary, state, curves)]
+def arranged(curves: list[Record]) -> list[list[Record]]:
+    """The curves of each panel. Where graphs have two shapes, each graph gets a row."""
+    rows = [sorted(by_graph(own), key=lambda panel: bool(panel[0].get("variant")))
+            for own in group(curves, lambda curve: str(curve["scenario"])).values()]
+    pairs = [row for row in rows if len(row) == 2]
+    return [panel for row in pairs + [row for row in rows if len(row) != 2] for panel in row]
 
 
 def run_style(run: int) -> Record:
@@ -95,17 +84,10 @@ def run_style(run: int) -> Record:
     return {"linestyle": RUN_DASHES[run % len(RUN_DASHES)], **hollow}
 
 
-def run_note(label: str, run: int, curve: Record) -> Line2D:
+def run_note(curve: Record) -> Line2D:
     latency = curve.get("latency_ns") if curve["cores"] > 1 else None
     state = f", {words.duration(latency)} between cores" if latency else ""
-    return note(f"[{run + 1}] {shorten(label, 20)}{state}", marker="o", **run_style(run))
-
-
-def measured_notes(view: View) -> list[Line2D]:
-    if view.runs:
-        return [run_note(view.runs[run], run, curves[0])
-                for run, curves in group(view.curves, lambda curve: int(curve["run"])).items()]
-    return [MEASURED]
+    return note(shorten(curve["label"], 28) + state, marker="o", **run_style(curve["run"]))
 
 
 def with_gaps(points: list[Record]) -> list[Record]:
@@ -116,148 +98,117 @@ def with_gaps(points: list[Record]) -> list[Record]:
     return spaced
 
 
-def measured(panel: Axes, curve: Record, y: str, ci: str, value: str) -> Entry:
-    name = curve["executor"]
-    line = series(panel, name, with_gaps(curve["points"]), "g_ns", y, ci,
-                  **run_style(curve.get("run", 0)))
-    return Entry(line, f"{name} [{curve['run'] + 1}]" if "run" in curve else name, value)
-
-
-def ranked(curves: list[Record], member: str) -> list[Record]:
-    """Best first; in a comparison, an executor's runs stay together."""
-    if any("run" in curve for curve in curves):
-        return sorted(curves, key=lambda curve: str(curve["executor"]))
-    return sorted(curves, key=lambda curve: (curve.get(member) is None, curve.get(member)))
-
-
-def model(panel: Axes, low: float, high: float, c: float, slope: float = 1.0,
-          **style: object) -> None:
-    """Draws e = g / (slope g + c), wherever that is positive."""
-    steps = 60
-    grains = [low * (high / low) ** (step / steps) for step in range(steps + 1)]
-    panel.plot(grains, [g / (slope * g + c) if slope * g + c > 0 else math.nan for g in grains],
-               **style)
-
-
-def ceiling(panel: Axes, curves: list[Record]) -> None:
-    """The executors' graphs differ in length, and so in ceiling. This is the highest."""
+def low_ceiling(curves: list[Record]) -> list[Record]:
+    """By grain, the point with the highest ceiling; none if the graph allows nearly everything."""
     known = [point for point in points_of(curves) if point.get("ceiling") is not None]
-    grains = sorted(group(known, lambda point: float(point["grain_ns"])).items())
-    panel.plot([grain for grain, _ in grains],
-               [max(column(points, "ceiling")) for _, points in grains], **CEILING)
+    highest = [max(points, key=lambda point: float(point["ceiling"])) for _, points
+               in sorted(group(known, lambda point: float(point["grain_ns"])).items())]
+    return highest if any(point["ceiling"] < 0.97 for point in highest) else []
 
 
-def top_efficiency(curves: list[Record]) -> float:
-    return max([1.0] + [e for e in column(points_of(curves), "efficiency") if e > 1])
+def rivals(curves: list[Record]) -> list[Record]:
+    return [curve for name in RIVALS for curve in curves
+            if curve["executor"] == name and "run" not in curve]
 
 
-def corner_is_free(curves: list[Record], view: View) -> bool:
-    """Whether the key fits at the lower right, where curves run only on a busy machine."""
-    grains = column(points_of(view.curves), "grain_ns") or [1.0]
-    left = min(grains) * (max(grains) / min(grains)) ** (1 - KEY_SHARE_OF_WIDTH)
-    top = KEY_SHARE_PER_ROW * (len(curves) + 1) * top_efficiency(curves)
-    return len(curves) <= MOST_IN_ONE_PLOT and not any(
-        point["grain_ns"] >= left and (point.get("efficiency") or 0) < top
-        for point in points_of(curves))
-
-
-def efficiency_panel(panel: Axes, curves: list[Record], view: View, place: str) -> None:
-    low, high = log_axis(panel, "x", GRAIN_LABEL, column(points_of(view.curves), "g_ns"))
-    top = top_efficiency(curves)
-    panel.set(ylim=(0, top * 1.04), ylabel="efficiency")
+def efficiency_axis(panel: Axes, top: float = 1.0) -> None:
+    panel.set_ylim(0, top * 1.04)
     if top < 1.2:
-        panel.set_yticks([0, 0.25, 0.5, 0.75, 0.9, 1])
+        panel.set_yticks([0, 0.25, 0.5, 0.75, 1])
     label_ticks(panel.yaxis, words.percent)
     panel.axhline(0.9, **GUIDE)
-    for c in PUBLISHED_NS.values():
-        model(panel, low, high, c, **PUBLISHED)
-    ceiling(panel, curves)
-
-    entries = []
-    for curve in ranked(curves, "g90_ns"):
-        entries.append(measured(panel, curve, "efficiency", "efficiency_ci",
-                                words.threshold(curve, "g90")))
-        if not view.runs and None not in (curve.get("c_ns"), curve.get("slope")):
-            grains = column(curve["points"], "g_ns")
-            model(panel, min(grains), max(grains), curve["c_ns"], curve["slope"],
-                  color=look(curve["executor"]).colour, **FITTED)
-    key(panel, "90% efficient from", entries, place)
 
 
-def glossary(curves: list[Record]) -> str:
-    """Lets the plot be read apart from the manual."""
+def efficiency_panel(panel: Axes, curves: list[Record], claimed: list[Record]) -> None:
+    for claim in claimed:
+        model(panel, claim["c_ns"], **CLAIMED)
+    if ceiling := low_ceiling(curves):
+        panel.plot(column(ceiling, "grain_ns"), column(ceiling, "ceiling"), **CEILING)
+    for curve in curves:
+        series(panel, curve["executor"], with_gaps(curve["points"]), "g_ns", "efficiency",
+               "efficiency_ci", **run_style(curve.get("run", 0)))
+    for row, curve in enumerate(reversed(rivals(curves))):
+        colour = look(curve["executor"]).colour
+        if curve.get("model_c_ns") is not None:
+            model(panel, curve["model_c_ns"], color=colour, **MODEL)
+        panel.annotate(words.threshold(curve, "g90"), (1, 0), (0, 3 + 8 * row), "axes fraction",
+                       "offset points", color=colour, weight="bold", ha="right", zorder=6)
+
+
+def efficiency_figure(curves: list[Record], claimed: list[Record]) -> Figure:
+    graphs, points = arranged(curves), points_of(curves)
+    runs = group((curve for curve in curves if "run" in curve), lambda curve: int(curve["run"]))
+    notes = [run_note(own[0]) for own in runs.values()]
+    if rivals(curves):
+        notes.append(note("g / (g + c), fitted c", **MODEL))
+    if claimed:
+        costs = ", ".join(words.duration(claim["c_ns"]) for claim in claimed)
+        notes.append(note(f"claimed c: {costs}", **CLAIMED))
+    notes.append(note("90%, from the g in bold" if rivals(curves) else "90%", **GUIDE))
+    if any(map(low_ceiling, graphs)):
+        notes.append(note("limit of the graph", **CEILING))
+
+    figure, panels = sheet([words.graph(own[0]) for own in graphs],
+                           [executor_notes(curves), notes], GRAIN_LABEL, "efficiency")
+    for panel, own in zip(panels, graphs):
+        log_axis(panel, "x", column(points, "g_ns"))
+        efficiency_axis(panel, max([1.0] + [e for e in column(points, "efficiency") if e > 1]))
+        efficiency_panel(panel, own, claimed)
+    return figure
+
+
+def scaling_figure(graphs: list[list[Record]], grain: float) -> Figure:
+    curves = sorted((curve for own in graphs for curve in own), key=lambda c: int(c["workers"]))
+    counts = sorted({curve["workers"] for curve in curves})
+    figure, panels = sheet([words.graph(own[0]) for own in graphs],
+                           [executor_notes(curves), [note("one for each core", **GUIDE)]],
+                           "workers", "speed-up")
+    for panel, own in zip(panels, graphs):
+        log_axis(panel, "x", counts, words.number)
+        label_ticks(panel.xaxis, words.number)
+        panel.set(xlim=(counts[0] / 1.1, counts[-1] * 1.1), xticks=counts,
+                  ylim=(0, 1.06 * max(column(curves, "cores"))))
+        panel.plot(column(curves, "workers"), column(curves, "cores"), **GUIDE)
+        rising = [curve for curve in curves if curve in own]
+        for name, line in group(rising, lambda curve: str(curve["executor"])).items():
+            points = [{**first(p for p in curve["points"] if p["grain_ns"] == grain),
+                       "workers": curve["workers"]} for curve in line]
+            series(panel, name, points, "workers", "speedup", "speedup_ci")
+    return figure
+
+
+def scaling_plots(summary: Record) -> list[Plot]:
+    """Two worker counts make no curve, and have their own plots of efficiency."""
+    curves = only_main(leading_shapes(synthetic(section(summary, "curves"))))
+    graphs = [own for own in arranged(curves) if len({curve["workers"] for curve in own}) > 2]
+    if not graphs:
+        return []
+    grain = min(column(points_of(curves), "grain_ns"),
+                key=lambda grain: abs(math.log(grain / SCALING_GRAIN_NS)))
+    return [Plot("scaling", "sweep", f"Speed-up with tasks of {words.duration(grain)}",
+                 words.processor(summary), "Against the serial loop, with 95% intervals. Each "
+                 "graph's width grows with the number of cores.",
+                 partial(scaling_figure, graphs, grain))]
+
+
+def caption(curves: list[Record]) -> str:
     present = {curve["executor"] for curve in curves}
-    return "  ·  ".join(f"{name}: {about}".replace(" ", "\u00a0")
-                        for name, about in ABOUT.items() if name in present)
-
-
-def efficiency_figure(title: str, view: View) -> Figure:
-    graphs = by_graph(view.curves)
-    beside = not all(corner_is_free(curves, view) for curves in graphs)
-    published = ", ".join(f"{name} {words.duration(c)}" for name, c in PUBLISHED_NS.items())
-    notes = measured_notes(view) + ([] if view.runs else [note("fitted model", **FITTED)])
-    notes += [note(f"published c: {published}", **PUBLISHED),
-              note("ceiling of the graph", **CEILING)]
-    figure, panels = sheet(title, view.setting, [words.graph(curves[0]) for curves in graphs],
-                           notes, keys_beside=beside, height=2.8 if len(graphs) > 1 else 4.5,
-                           left=0.8, footer=glossary(view.curves))
-    for panel, curves in zip(panels, graphs):
-        efficiency_panel(panel, curves, view, "beside" if beside else "lower right")
-    return figure
-
-
-def cost_panel(panel: Axes, curves: list[Record], view: View) -> None:
-    low, high = log_axis(panel, "x", GRAIN_LABEL, column(points_of(view.curves), "g_ns"))
-    signed_duration_axis(panel, "cost per segment, c",
-                         column(points_of(curves), "c_ns") + list(PUBLISHED_NS.values()))
-    for c in PUBLISHED_NS.values():
-        panel.axhline(c, **PUBLISHED)
-    # e = 90% where c = g / 9; the axes are not both logarithmic throughout, hence the steps.
-    grains = [low * (high / low) ** (step / 40) for step in range(41)]
-    panel.plot(grains, [g / 9 for g in grains], **GUIDE)
-    panel.fill_between(grains, [-SMALL_SHARE * g for g in grains],
-                       [SMALL_SHARE * g for g in grains], color=SMALL_COLOUR, linewidth=0, zorder=0)
-    entries = [measured(panel, curve, "c_ns", "c_ci_ns", words.duration(curve.get("c_ns"))
-                        + (" †" if curve.get("fits") is False else ""))
-               for curve in ranked(curves, "c_ns")]
-    key(panel, "fitted c († does not fit)", entries)
-
-
-def cost_figure(title: str, view: View) -> Figure:
-    graphs = by_graph(view.curves)
-    notes = measured_notes(view) + [
-        note("published costs", **PUBLISHED),
-        note("90% efficient below this line", **GUIDE),
-        note(f"within {words.percent(SMALL_SHARE)} of the work", color=SMALL_COLOUR, linewidth=9)]
-    figure, panels = sheet(title, view.setting, [words.graph(curves[0]) for curves in graphs],
-                           notes, keys_beside=True, height=2.8 if len(graphs) > 1 else 4.5)
-    for panel, curves in zip(panels, graphs):
-        cost_panel(panel, curves, view)
-    return figure
+    names = "; ".join(f"{name}: {about}" for name, about in ABOUT.items() if name in present)
+    return ("The share of the cores' time that goes into useful work, with 95% intervals. The "
+            f"further left a curve rises, the smaller the tasks that pay. ({names}.)")
 
 
 def plots(summary: Record) -> list[Plot]:
-    found = []
-    for index, view in enumerate(all_views(summary)):
-        suffix = view.suffix if index else ""
-        topic = f": {view.topic}" if view.topic else ""
-        place = "peers" if suffix == "-peers" and not view.runs else "sweep"
-        folded = place == "sweep" and index > 0
-
-        title = f"Efficiency over task size{topic}"
-        if index == 0 and not view.runs:
-            title = "How small can a task be?" + (f" ({view.topic})" if view.topic else "")
-        found.append(Plot(
-            f"efficiency{suffix}", place if index else "answer", title,
-            "The share of the cores' time that goes into useful work, over the work between two "
-            "dependencies. The further left a curve rises, the smaller the tasks that pay.",
-            partial(efficiency_figure, title, view), folded))
-
-        title = f"Cost per segment{topic}"
-        found.append(Plot(
-            f"cost{suffix}", place, title,
-            "The same samples as a cost. The model e = g / (g + c) holds where a curve is flat. "
-            "In the shaded wedge c is so small beside g that ramp-up and the noise of the timings "
-            "decide it. Below zero, the serial baseline ran slower than the parallel work.",
-            partial(cost_figure, title, view), index > 0))
-    return found
+    runs = section(summary.get("comparison") or {}, "runs")
+    curves = section(summary, "curves") + [
+        {**curve, "run": index, "label": run["label"]}
+        for index, run in enumerate(runs) for curve in section(run, "curves")]
+    claimed = [claim for claim in section(summary.get("headline") or {}, "claimed")
+               if claim.get("c_ns")]
+    return [Plot(f"efficiency{view.name}",
+                 "peers" if view.name == "-peers" and not runs else
+                 "sweep" if view.name else "answer",
+                 f"Efficiency: {view.topic}" if view.name else "How small can a task be?",
+                 words.setting(summary, view.curves[0]), caption(view.curves),
+                 partial(efficiency_figure, view.curves, [] if view.name else claimed))
+            for view in views(curves)] + scaling_plots(summary)

@@ -11,9 +11,9 @@ from .looks import PALE, look
 from .sheet import Plot, label_ticks, sheet
 from .summary import Record, section
 
-ROW_HEIGHT = 0.19
+ROW_HEIGHT = 0.115
 BAR = 0.74
-WAITING = {"facecolor": "white", "edgecolor": "#bbbbbb", "hatch": "/////", "linewidth": 0}
+WAITING = {"facecolor": "white", "edgecolor": "#bbbbbb", "hatch": "////////", "linewidth": 0}
 IDLE = {"facecolor": PALE, "linewidth": 0}
 
 
@@ -22,7 +22,7 @@ def row(panel: Axes, y: float, spans: list[Record], window: float, colour: str,
     band = (y - BAR / 2, BAR)
     panel.broken_barh([(0, window)], band, **between)
     panel.broken_barh([(span["start_ns"], span["end_ns"] - span["start_ns"]) for span in spans],
-                      band, facecolor=colour, edgecolor="white", linewidth=0.4)
+                      band, facecolor=colour, edgecolor="white", linewidth=0.2)
 
 
 def stages(timeline: Record) -> list[int]:
@@ -43,29 +43,25 @@ def run_panel(panel: Axes, timeline: Record, run: Record) -> None:
     panel.set(yticks=list(labels), yticklabels=list(labels.values()), xlim=(0, window),
               ylim=(max(labels) + 0.7, -0.7))
     label_ticks(panel.xaxis, words.duration)
-    panel.tick_params(axis="y", length=0, labelsize=9)
+    panel.tick_params(axis="y", length=0)
     panel.spines["left"].set_visible(False)
+    panel.locator_params("x", nbins=4)
     panel.grid(False)
 
 
-def timeline_figure(title: str, processor: str, timeline: Record) -> Figure:
+def timeline_figure(timeline: Record) -> Figure:
     runs = timeline["runs"]
-    cores = words.counted(len(timeline["cpus"]), "core")
-    setting = [processor, f"{timeline['scenario']} on {cores}",
-               f"g = {words.duration(timeline['grain_ns'])}"]
-    if timeline.get("latency_ns") is not None:
-        setting.append(f"{words.duration(timeline['latency_ns'])} from core to core")
-    notes = [Patch(label=f"work on {run['executor']}", color=look(run["executor"]).colour)
+    notes = [Patch(label=f" work on {run['executor']}", color=look(run["executor"]).colour)
              for run in runs]
-    notes += [Patch(label="core idle or switching", **IDLE),
-              Patch(label="stage waiting", **WAITING)]
-    names = [f"{run['executor']}: the cores work {words.percent(run['work_share'])} of this time, "
-             f"and finish {words.counted(run['finished'], 'segment')}" for run in runs]
-    figure, panels = sheet(title, " · ".join(filter(None, setting)), names, notes, columns=1,
-                           height=ROW_HEIGHT * (len(timeline["cpus"]) + len(stages(timeline)) + 1))
+    notes += [Patch(label=" core idle or switching", **IDLE),
+              Patch(label=" stage waiting", **WAITING)]
+    titles = [f"{run['executor']}: the cores work {words.percent(run['work_share'])} of this time"
+              for run in runs]
+    figure, panels = sheet(titles, [notes], "time, from the middle of the run", "", columns=1,
+                           height=ROW_HEIGHT * (len(timeline["cpus"]) + len(stages(timeline)) + 1),
+                           right=0.2)
     for panel, run in zip(panels, runs):
         run_panel(panel, timeline, run)
-    panels[-1].set_xlabel("time, from the middle of the run")
     return figure
 
 
@@ -73,11 +69,14 @@ def plots(summary: Record) -> list[Plot]:
     timeline = summary.get("timeline") or {}
     if not section(timeline, "runs"):
         return []
-    title = "Where the time goes"
+    setting = [words.processor(summary),
+               f"{timeline['scenario']} on {words.counted(len(timeline['cpus']), 'core')}",
+               f"g = {words.duration(timeline['grain_ns'])}"]
+    if timeline.get("latency_ns") is not None:
+        setting.append(f"{words.duration(timeline['latency_ns'])} from core to core")
     return [Plot(
-        "timeline", "sweep", title,
+        "timeline", "sweep", "Where the time goes", " · ".join(filter(None, setting)),
         "Each piece of work appears twice: on the core where it started, and on its stage. A stage "
         "waits for its input, for room in its buffer or for a core; that includes the time when "
-        "the kernel has preempted it for another stage. Of several rounds, this is the one with "
-        "the median ratio of run times.",
-        partial(timeline_figure, title, words.processor(summary), timeline))]
+        "the kernel has preempted it. Of several rounds, this is the one with the median ratio of "
+        "run times.", partial(timeline_figure, timeline))]

@@ -1,6 +1,7 @@
 """Numbers and records as text, the same in plots and in the report."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 
 from .summary import Record, section
@@ -62,7 +63,8 @@ def threshold(curve: Record, name: str) -> str:
 
 
 def graph(record: Record) -> str:
-    parts = [record["scenario"], record.get("variant")]
+    variant = re.sub(r"^imbalance (\S+)$", r"uneven ×\1", record.get("variant") or "")
+    parts = [record["scenario"], variant]
     if record.get("added_cost_ns"):
         parts.append(f"{duration(record['added_cost_ns'])} added")
     return ", ".join(filter(None, parts))
@@ -79,13 +81,6 @@ def processor(summary: Record) -> str:
     """The machine's record is copied unchecked, and people edit it before they publish it."""
     cpu = (summary.get("machine") or {}).get("cpu")
     return str((cpu.get("model") if isinstance(cpu, dict) else cpu) or "")
-
-
-def rarer_state(summary: Record, state: int | None) -> str:
-    """Nothing for the commonest state."""
-    if not state:
-        return ""
-    return f"rarer latency state ({duration(summary['latency_states'][state]['latency_ns'])})"
 
 
 def setting(summary: Record, record: Record) -> str:
