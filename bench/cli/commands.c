@@ -2,8 +2,8 @@
 
 #include "analysis/report.h"
 #include "analysis/warnings.h"
+#include "measure/catalog.h"
 #include "measure/machine.h"
-#include "measure/runner.h"
 #include "measure/session.h"
 #include "measure/shapes.h"
 #include "measure/sweep.h"
@@ -140,9 +140,9 @@ static int list(const options *o)
                               json_pack("{ss ss so}", "name", (*each)->name, "about",
                                         (*each)->about, "shape", shape));
     }
-    for (size_t i = 0; i < runner_catalog()->count; i++)
+    for (size_t i = 0; i < catalog_installed()->count; i++)
         json_array_append_new(field_array(all, "executors"),
-                              describe_executor(&runner_catalog()->entries[i]));
+                              describe_executor(&catalog_installed()->entries[i]));
     if (o->json) {
         print_json(all);
     } else {

@@ -6,10 +6,12 @@
 #include "support/table.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static void print_overview(FILE *out)
 {
@@ -64,6 +66,8 @@ static void recall_options(options *o, const command *c)
     o->out = folder;
     o->input = typed.input;
     o->no_plots = typed.no_plots;
+    o->no_titles = typed.no_titles;
+    o->verbose = typed.verbose;
     o->timeout_ns = typed.timeout_ns > 0 ? typed.timeout_ns : recalled.timeout_ns;
     o->resume = true;
     o->overwrite = false;
@@ -95,8 +99,17 @@ static int dispatch(int argc, char **argv)
     return c->run(&o);
 }
 
+/* A file that we open must not take the place of a closed standard stream, and so get its text. */
+static void fill_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream)
+            exit(STATUS_FAILED);
+}
+
 int main(int argc, char **argv)
 {
+    fill_closed_streams();
     /* A limit on file sizes then shows as a failed write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
     int status = dispatch(argc, argv);

@@ -11,7 +11,17 @@
 #include <string.h>
 
 /* The type of the field that an option fills. */
-typedef enum storage { FLAG, PATH, INT, NUMBER, INTS, NUMBERS, NAMES, EXACT_NAMES } storage;
+typedef enum storage {
+    FLAG,
+    PATH,
+    INT,
+    NUMBER,
+    INTS,
+    NUMBERS,
+    NAMES,
+    EXACT_NAMES,
+    SETTINGS
+} storage;
 
 typedef struct option_row {
     const char *name;
@@ -79,10 +89,16 @@ static const option_row rows[] = {
      "stop a sample as hung after this long"},
     {"seed", "N", OPTION_SESSION, INT, AT(seed), {VALUE_WHOLE, 0, INT_MAX},
      "for the order of samples and for uneven task sizes"},
+    {"env", "NAME=VALUE", OPTION_SESSION, SETTINGS, AT(environment), NO_RULE,
+     "a variable for the runners, which inherit none that tunes a runtime"},
     {"fail-above", "10%", OPTION_COMPARE, NUMBER, AT(fail_above), {VALUE_PERCENT, 0, 1000},
      "exit with 1 if a later run is significantly worse by more than this"},
     {"no-plots", NULL, OPTION_REPORT, FLAG, AT(no_plots), NO_RULE,
      "do not draw"},
+    {"no-titles", NULL, OPTION_REPORT, FLAG, AT(no_titles), NO_RULE,
+     "draw the plots without titles, as for a paper"},
+    {"verbose", NULL, OPTION_REPORT, FLAG, AT(verbose), NO_RULE,
+     "print every table, and not only the answer"},
     {"json", NULL, OPTION_JSON, FLAG, AT(json), NO_RULE,
      "print JSON"},
 };
@@ -123,6 +139,11 @@ static char *store(const option_row *row, const char *text, void *field)
         return read_ints(text, row->rule, field);
     case NUMBERS:
         return read_numbers(text, row->rule, field);
+    case SETTINGS:
+        name_list_push(field, text);
+        return text[strcspn(text, "= ")] == '=' && *text != '='
+                   ? NULL
+                   : format_text("'%s' is not NAME=VALUE", text);
     default:
         return read_names(text, row->storage == EXACT_NAMES, field);
     }
@@ -143,8 +164,8 @@ static void take_option(options *o, const option_row *row, const char *text)
         name_list_push(&o->public_words, row->storage == PATH ? row->value : text);
 
     o->has_fail_above |= row->offset == AT(fail_above);
-    o->shapes_plan |= row->storage != PATH && row->offset != AT(resume) &&
-                      row->offset != AT(no_plots) && row->offset != AT(timeout_ns);
+    o->shapes_plan |= row->storage != PATH && row->groups != OPTION_REPORT &&
+                      row->offset != AT(resume) && row->offset != AT(timeout_ns);
 }
 
 static void take_operand(options *o, char *word)

@@ -27,7 +27,7 @@ enum {
     OPTION_CPUS = 1 << 1,     /* --cpus */
     OPTION_EXECUTOR = 1 << 2, /* --executor --workers */
     OPTION_SWEEP = 1 << 3,    /* --scenario --grain --input --add-cost --events, the shapes... */
-    OPTION_REPORT = 1 << 4,   /* --no-plots */
+    OPTION_REPORT = 1 << 4,   /* --no-plots --no-titles --verbose */
     OPTION_ONLY = 1 << 5,     /* --only */
     OPTION_COMPARE = 1 << 6,  /* --out --overwrite --fail-above */
     OPTION_JSON = 1 << 7,     /* --json */
@@ -41,12 +41,13 @@ typedef struct options {
     int operand_count;
 
     const char *out;
-    bool quick, resume, overwrite, no_plots, json;
+    bool quick, resume, overwrite, no_plots, no_titles, verbose, json;
     int rounds;
     int seed;
-    double timeout_ns; /* for one child */
-    int_list cpus;     /* for cores_select */
-    name_list only;    /* ids or their beginnings; the command checks them */
+    double timeout_ns;     /* for one child */
+    int_list cpus;         /* for cores_select */
+    name_list environment; /* NAME=VALUE, for the runners */
+    name_list only;        /* ids or their beginnings; the command checks them */
 
     name_list scenarios, executors, events; /* the command checks them; events keep their case */
     int_list workers;

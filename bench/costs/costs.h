@@ -11,10 +11,4 @@ extern const command costs_command;
 void costs_analyse(const results *r, json_t *summary);
 void costs_print(const json_t *summary, FILE *out);
 
-/* The implementations that this build has of each operation: an object of arrays. */
-json_t *probes_available(void);
-
-/* The program that holds an implementation. The caller frees the path. */
-char *probe_program(const char *implementation);
-
 #endif

@@ -2,14 +2,15 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "measure/runner.h"
 #include "runner/placement.h"
 #include "runner/sample.h"
-#include "support/child.h"
 #include "support/fail.h"
 #include "support/fields.h"
 #include "support/programs.h"
@@ -39,40 +40,59 @@ static void add_entry(struct catalog *catalog, json_t *description, const char *
                  runner);
         return;
     }
-    json_object_set_new(description, "runner", json_string_nocheck(runner));
     catalog->entries =
         needed(reallocarray(catalog->entries, catalog->count + 1, sizeof *catalog->entries));
     catalog->entries[catalog->count++] = (struct catalog_entry){
         .name = name,
         .about = field_text(description, "about"),
         .version = field_text(description, "version"),
-        .runner = field_text(description, "runner"),
+        .runner = runner,
         /* The defaults suit a runner that somebody adds in another language. */
         .peer = !json_is_false(json_object_get(description, "peer")),
         .fibers = json_is_true(json_object_get(description, "fibers")),
         .own_serial = !json_is_false(json_object_get(description, "own_serial")),
-        .description = json_incref(description),
+        .description = description,
+        .startup_ns = fmax(field_number(description, "startup_ms"), 0) * 1e6,
     };
+}
+
+static void add_probe(struct catalog *catalog, const json_t *description, const char *runner)
+{
+    struct catalog_probe probe = {field_text(description, "operation"),
+                                  field_text(description, "implementation"), runner};
+    bool usable = is_plain_name(probe.implementation);
+    for (size_t i = 0; i < catalog->probe_count; i++)
+        usable &= strcmp(catalog->probes[i].operation, probe.operation) != 0 ||
+                  strcmp(catalog->probes[i].implementation, probe.implementation) != 0;
+    if (!usable)
+        return;
+    catalog->probes =
+        needed(reallocarray(catalog->probes, catalog->probe_count + 1, sizeof *catalog->probes));
+    catalog->probes[catalog->probe_count++] = probe;
 }
 
 static bool add_runner(struct catalog *catalog, const char *runner, struct failure *failure)
 {
     char *request = format_text("{\"protocol\":%d,\"describe\":true}\n", SAMPLE_PROTOCOL);
-    child asked = {
-        .argv = (const char *[]){runner, NULL}, .input = request, .limit_s = DESCRIBE_LIMIT_S};
-    char *problem = NULL;
-    json_t *answer = child_run(&asked, &problem);
-    json_t *described = json_object_get(answer, "executors");
-    bool ok = field_number(answer, "protocol") == SAMPLE_PROTOCOL && json_is_array(described);
-    if (!ok)
-        fail_run(failure, "%s %s", runner,
-                 answer ? "does not describe its executors in protocol 1" : problem);
-    for (size_t i = 0; ok && i < json_array_size(described); i++)
-        add_entry(catalog, json_array_get(described, i), runner);
-    json_decref(answer);
-    free(problem);
+    struct failure said = {0};
+    json_t *answer = runner_ask(
+        &(runner_call){.program = runner, .request = request, .limit_s = DESCRIBE_LIMIT_S}, &said);
     free(request);
-    return ok;
+    if (!answer)
+        return fail_run(failure, "%s %s", runner, said.text);
+    json_array_append_new(catalog->descriptions, answer);
+    json_t *described = json_object_get(answer, "executors");
+    if (field_number(answer, "protocol") != SAMPLE_PROTOCOL || !json_is_array(described))
+        return fail_run(failure, "%s does not describe its executors in protocol 1", runner);
+
+    json_object_set_new(answer, "runner", json_string_nocheck(runner));
+    size_t i;
+    json_t *item;
+    json_array_foreach (described, i, item)
+        add_entry(catalog, item, field_text(answer, "runner"));
+    json_array_foreach (json_object_get(answer, "probes"), i, item)
+        add_probe(catalog, item, field_text(answer, "runner"));
+    return true;
 }
 
 static int has_peer_prefix(const struct dirent *entry)
@@ -124,7 +144,7 @@ static void add_folders(struct catalog *catalog, const char *folders)
 
 bool catalog_load(struct catalog *catalog, const char *folders, struct failure *failure)
 {
-    *catalog = (struct catalog){0};
+    *catalog = (struct catalog){.descriptions = json_array()};
     char *runner = program_path("runtimes/weft-sample");
     if (!runner)
         return fail_run(failure, "weft-sample is missing: build or install Weft again");
@@ -140,10 +160,19 @@ bool catalog_load(struct catalog *catalog, const char *folders, struct failure *
 
 void catalog_free(struct catalog *catalog)
 {
-    for (size_t i = 0; i < catalog->count; i++)
-        json_decref(catalog->entries[i].description);
+    json_decref(catalog->descriptions);
+    free(catalog->probes);
     free(catalog->entries);
     *catalog = (struct catalog){0};
+}
+
+const struct catalog *catalog_installed(void)
+{
+    static struct catalog all;
+    struct failure failure = {0};
+    if (!all.count && !catalog_load(&all, NULL, &failure))
+        fail(STATUS_FAILED, "%s", failure.text);
+    return &all;
 }
 
 const struct catalog_entry *catalog_find(const struct catalog *catalog, const char *name)

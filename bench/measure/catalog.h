@@ -1,4 +1,4 @@
-/* The executors that this installation can run, and the program behind each.
+/* The executors and probes that this installation can run, and the program behind each.
  *
  * A runner is a program that reads one request and writes one reply (sample.h).
  * weft-sample runs the built-in executors. Every file named weft-peer-* beside
@@ -18,12 +18,20 @@ struct catalog_entry {
     bool peer;           /* somebody else's runtime */
     bool fibers;         /* its tasks have stacks of their own, switched in user mode */
     bool own_serial;     /* its kernel is a port: take W from its runner's "serial" */
-    json_t *description; /* owns the strings */
+    double startup_ns;   /* what a sample takes beside its graphs, if that is notable */
+    const json_t *description;
+};
+
+struct catalog_probe {
+    const char *operation, *implementation, *runner;
 };
 
 struct catalog {
     struct catalog_entry *entries; /* "serial" first, the other built-in ones, then peers */
     size_t count;
+    struct catalog_probe *probes;
+    size_t probe_count;
+    json_t *descriptions; /* own the strings */
 };
 
 /* Asks each runner to describe itself. `folders` has colons between them; NULL
@@ -31,6 +39,9 @@ struct catalog {
  * is left out with a warning on standard error. */
 bool catalog_load(struct catalog *catalog, const char *folders, struct failure *failure);
 void catalog_free(struct catalog *catalog);
+
+/* The catalog of this installation, loaded when first asked for. */
+const struct catalog *catalog_installed(void);
 
 /* NULL if there is none of that name. */
 const struct catalog_entry *catalog_find(const struct catalog *catalog, const char *name);

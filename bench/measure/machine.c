@@ -1,7 +1,7 @@
 #include "measure/machine.h"
 
 #include "build_info.h"
-#include "measure/runner.h"
+#include "measure/catalog.h"
 #include "results/results.h"
 #include "support/cgroup.h"
 #include "support/conditions.h"
@@ -52,6 +52,21 @@ static json_t *describe_cpu(const struct utsname *names)
                      line_or_null("/proc/cpuinfo", "microcode"));
 }
 
+static int count_core_kinds(hwloc_topology_t topology)
+{
+    hwloc_cpuset_t left = hwloc_bitmap_dup(hwloc_topology_get_topology_cpuset(topology));
+    hwloc_cpuset_t kind = hwloc_bitmap_alloc();
+    int count = 0;
+    for (; !hwloc_bitmap_iszero(left); count++) {
+        hwloc_bitmap_copy(kind, left);
+        cores_keep_one_kind(topology, kind);
+        hwloc_bitmap_andnot(left, left, kind);
+    }
+    hwloc_bitmap_free(left);
+    hwloc_bitmap_free(kind);
+    return count;
+}
+
 static json_t *describe_topology(const cores *c)
 {
     static const struct {
@@ -74,7 +89,7 @@ static json_t *describe_topology(const cores *c)
         }
         field_set_number(out, levels[i].key, value > 0 ? value : NAN);
     }
-    field_set_number(out, "core_kinds", fmax(hwloc_cpukinds_get_nr(topology, 0), 1));
+    field_set_number(out, "core_kinds", count_core_kinds(topology));
     /* To the GiB, since the exact figure changes from boot to boot. */
     double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     field_set_number(out, "memory_bytes", ceil(memory / 0x1p30) * 0x1p30);
@@ -192,7 +207,7 @@ static json_t *fingerprint(void)
             system_hash_file(path, &hash);
         free(path);
     }
-    const struct catalog *all = runner_catalog();
+    const struct catalog *all = catalog_installed();
     for (size_t i = 0; i < all->count; i++)
         if (i == 0 || strcmp(all->entries[i].runner, all->entries[i - 1].runner) != 0)
             system_hash_file(all->entries[i].runner, &hash);
@@ -202,7 +217,7 @@ static json_t *fingerprint(void)
 static json_t *describe_build(void)
 {
     json_t *peers = json_object();
-    const struct catalog *all = runner_catalog();
+    const struct catalog *all = catalog_installed();
     for (size_t i = 0; i < all->count; i++)
         if (all->entries[i].peer)
             json_object_set_new(peers, all->entries[i].name, text_or_null(all->entries[i].version));
@@ -223,10 +238,11 @@ json_t *machine_record(const cores *c)
     for (int i = 0; i < c->count; i++)
         json_array_append_new(cpus, json_integer(c->cpus[i]));
 
-    return json_pack("{si ss so so so so so so so}", "format", RESULTS_FORMAT, "started", started,
-                     "cpu", describe_cpu(&names), "topology", describe_topology(c), "system",
-                     describe_system(&names, c), "limits", describe_limits(), "cpus", cpus,
-                     "conditions", describe_conditions(c), "build", describe_build());
+    return json_pack("{si ss so so so so so so so so}", "format", RESULTS_FORMAT, "started",
+                     started, "cpu", describe_cpu(&names), "topology", describe_topology(c),
+                     "system", describe_system(&names, c), "limits", describe_limits(), "cpus",
+                     cpus, "cpus_left_out", text_or_null(c->left_out), "conditions",
+                     describe_conditions(c), "build", describe_build());
 }
 
 json_t *machine_differences(const json_t *records, const char *const *members)

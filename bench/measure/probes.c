@@ -2,11 +2,11 @@
  * of one operation back to back in random order, so that they can be compared round by round. */
 #include "costs/costs.h"
 
+#include "measure/catalog.h"
 #include "measure/session.h"
 #include "runner/operations.h"
 #include "support/fail.h"
 #include "support/fields.h"
-#include "support/programs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,37 +16,22 @@ static const double DEFAULT_LIMIT_S = 30;
 static const double SECONDS_AROUND_SAMPLE = 0.015;
 static const double CACHE_IF_UNKNOWN = 32 << 20;
 
-char *probe_program(const char *implementation)
+static const char *probe_runner(const char *operation, const char *implementation)
 {
-    bool is_static = strcmp(implementation, "weft-static") == 0;
-    const char *name = is_static ? "runtimes/weft-probe-static" : "runtimes/weft-probe";
-    char *path = program_path(name);
-    if (!path)
-        fail(STATUS_FAILED, "%s is missing: build or install the project again", name);
-    return path;
+    const struct catalog_probe *probe = catalog_installed()->probes;
+    while (strcmp(probe->operation, operation) != 0 ||
+           strcmp(probe->implementation, implementation) != 0)
+        probe++;
+    return probe->runner;
 }
 
-static json_t *list_probes(const char *beside_implementation)
+static json_t *probes_available(void)
 {
-    char *program = probe_program(beside_implementation);
-    char *problem = NULL;
-    child lister = {.argv = (const char *[]){program, "--list", NULL}, .limit_s = DEFAULT_LIMIT_S};
-    json_t *list = child_run(&lister, &problem);
-    if (!list)
-        fail(STATUS_FAILED, "%s %s", program, problem);
-    free(program);
-    return list;
-}
-
-json_t *probes_available(void)
-{
-    json_t *all = list_probes("weft");
-    json_t *linked_statically = list_probes("weft-static");
-    const char *name;
-    json_t *implementations;
-    json_object_foreach (linked_statically, name, implementations)
-        json_array_extend(field_array(all, name), implementations);
-    json_decref(linked_statically);
+    const struct catalog *catalog = catalog_installed();
+    json_t *all = json_object();
+    for (size_t i = 0; i < catalog->probe_count; i++)
+        json_array_append_new(field_array(all, catalog->probes[i].operation),
+                              json_string(catalog->probes[i].implementation));
     return all;
 }
 
@@ -159,22 +144,21 @@ static bool take(session *s, const struct operation *operation, const char *impl
     if (session_find(s, key))
         return true;
 
-    char *program = probe_program(implementation);
-    char *duration = format_text("%.0f", field_number(session_plan(s), "duration_ns"));
-    child probe = {
-        .argv = (const char *[]){program, operation->name, implementation, duration, NULL},
-        .cpus = session_cores(s)->cpus,
-        .cpu_count = operation_cores(operation, session_cores(s)->count),
-        .limit_s = DEFAULT_LIMIT_S,
-    };
-    json_t *sample = session_sample(s, &probe, id);
-    free(duration);
-    free(program);
+    const int *cpus = session_cores(s)->cpus;
+    int count = operation_cores(operation, session_cores(s)->count);
+    char *line = probe_request_format(operation, implementation, cpus, count,
+                                      field_number(session_plan(s), "duration_ns"));
+    runner_call call = {
+        probe_runner(operation->name, implementation), line, cpus, count, 0, DEFAULT_LIMIT_S};
+    json_t *sample = session_sample(s, call, id);
+    free(line);
     if (!sample)
         return false;
     json_object_update_new(sample,
                            json_pack("{ss ss ss si}", "id", id, "operation", operation->name,
                                      "implementation", implementation, "round", round));
+    field_set_number(sample, "cores", count);
+    field_set_number(sample, "parameter", (double)operation->parameter);
     session_record(s, key, sample);
     return true;
 }

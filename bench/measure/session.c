@@ -88,22 +88,18 @@ void session_fail(session *s, const char *what, const char *problem)
           json_pack("{ss so}", "what", what, "problem", cause ? cause : json_string("failed")));
 }
 
-json_t *session_sample(session *s, const child *c, const char *what)
+json_t *session_sample(session *s, runner_call call, const char *what)
 {
-    child limited = *c;
     if (s->options->timeout_ns > 0)
-        limited.limit_s = s->options->timeout_ns * 1e-9;
-    char *problem = NULL;
-    conditions before = conditions_begin(c->cpus, c->cpu_count);
-    json_t *answer = child_run(&limited, &problem);
-    if (json_is_object(answer)) {
+        call.limit_s = s->options->timeout_ns * 1e-9;
+    struct failure failure = {0};
+    conditions before = conditions_begin(call.cpus, call.cpu_count);
+    json_t *answer = runner_ask(&call, &failure);
+    if (answer)
         conditions_end(&before, answer);
-        return answer;
-    }
-    session_fail(s, what, problem ? problem : "did not answer with a JSON object");
-    free(problem);
-    json_decref(answer);
-    return NULL;
+    else
+        session_fail(s, what, failure.text);
+    return answer;
 }
 
 static double planned_seconds(const json_t *part_plan)
@@ -133,6 +129,10 @@ static json_t *record_of_run(session *s, const part *const *parts)
 
     json_t *record = machine_record(&s->cores);
     json_object_set_new(record, "command_line", words);
+    json_object_set_new(record, "environment", json_array());
+    for (size_t i = 0; i < o->environment.count; i++)
+        json_array_append_new(field_array(record, "environment"),
+                              json_string(o->environment.items[i]));
     json_object_set_new(record, "plan", plan);
     json_t *stored = as_stored(record);
     json_decref(record);
@@ -187,6 +187,7 @@ static void resume_folder(session *s, const json_t *record)
     require_same(s, record, "system", "machine");
     require_same(s, record, "build", "build");
     require_same(s, record, "cpus", "choice of CPUs");
+    require_same(s, record, "environment", "--env");
     require_same(s, record, "plan", "plan (--resume and --out alone take the stored one)");
     sample_log_continue(&s->log, &s->results);
 
@@ -223,9 +224,23 @@ static void measure_parts(session *s, const part *const *parts)
     signal(SIGINT, before);
 }
 
+static void say_what_is_used(const options *o, const json_t *record)
+{
+    if (*field_text(record, "cpus_left_out"))
+        complain("CPUs %s are left out, as another kind of core; --cpus chooses others",
+                 field_text(record, "cpus_left_out"));
+    char *withheld = runner_withheld_variables();
+    if (withheld)
+        complain("runners do not inherit %s; --env NAME=VALUE sets a variable for them", withheld);
+    free(withheld);
+    for (size_t i = 0; i < o->environment.count; i++)
+        complain("runners get %s", o->environment.items[i]);
+}
+
 int session_run(const options *o, const part *const *parts)
 {
     session s = {.options = o, .by_key = json_object()};
+    runner_set_environment(o->environment.items, o->environment.count);
     cores_select(&s.cores, o->cpus.items, o->cpus.count);
     json_t *record = record_of_run(&s, parts);
     if (o->resume)
@@ -237,6 +252,7 @@ int session_run(const options *o, const part *const *parts)
     json_t *warnings = machine_warnings(record);
     print_warnings(warnings, stderr);
     json_decref(warnings);
+    say_what_is_used(o, record);
     json_decref(record);
 
     fprintf(stderr, "%s %s\n", o->resume ? "Resuming" : "Measuring into", s.folder);

@@ -2,8 +2,8 @@
 #ifndef BENCH_MEASURE_SESSION_H
 #define BENCH_MEASURE_SESSION_H
 
+#include "measure/runner.h"
 #include "part.h"
-#include "support/child.h"
 
 /* The whole of a measuring command: plans `parts` (up to NULL), makes or resumes the folder,
  * measures, then analyses, prints and draws as `report` does. Returns the exit status. */
@@ -28,7 +28,7 @@ results *session_results(session *s);
 
 /* Runs the child between conditions_begin and conditions_end on its CPUs, and returns its
  * answer, an object, for the caller to complete and record. If it fails, calls session_fail. */
-json_t *session_sample(session *s, const child *c, const char *what);
+json_t *session_sample(session *s, runner_call call, const char *what);
 
 /* Reports and stores that `what` failed. The run goes on, and ends with status 1. */
 void session_fail(session *s, const char *what, const char *problem);

@@ -2,7 +2,6 @@
 #include "measure/sweep.h"
 
 #include "analysis/sweep.h"
-#include "measure/runner.h"
 #include "measure/trial.h"
 #include "support/conditions.h"
 #include "support/fail.h"
@@ -220,7 +219,7 @@ static void top_up(sweep *run, double until_s)
 
 static json_t *plan_hook(const options *o, const cores *c)
 {
-    plan_sweep(&planned, o, c, runner_catalog());
+    plan_sweep(&planned, o, c, catalog_installed());
     return json_incref(planned.record);
 }
 

@@ -15,6 +15,19 @@ enum { MAX_RETAKES = 2, MAX_PILOTS = 3 };
 /* More than any executor has been seen to need for a segment. */
 static const double WORST_OVERHEAD_NS = 100e3;
 
+bool runner_take(const struct sample_request *request, const struct catalog_entry *entry,
+                 double limit_s, int busy, struct sample_reply *reply, struct failure *failure)
+{
+    char *line = sample_request_format(request, failure);
+    runner_call call = {entry->runner, line,   request->cpus, (int)request->graph.cores,
+                        busy,          limit_s};
+    json_t *answer = line ? runner_ask(&call, failure) : NULL;
+    bool taken = answer && sample_reply_read(answer, reply, failure);
+    json_decref(answer);
+    free(line);
+    return taken;
+}
+
 char *trial_name(const trial *t)
 {
     const char *variant = field_text(t->cell->identity, "variant");
@@ -188,7 +201,7 @@ serial_time trial_serial(session *s, trial *t, double sample_ns)
 {
     struct sample_request request = serial_request(s, t, sample_ns);
     const struct catalog_entry *own = t->entrant->entry;
-    const struct catalog_entry *runner = own->own_serial ? own : &runner_catalog()->entries[0];
+    const struct catalog_entry *runner = own->own_serial ? own : &catalog_installed()->entries[0];
     struct outcome expected;
     if (t->cell->scenario->workload)
         expected = *expected_for(t, &request);

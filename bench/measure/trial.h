@@ -41,4 +41,7 @@ json_t *trial_sample(session *s, trial *t, const char *events);
 /* "fibers on tree, 2 workers, g = 1 µs". The caller frees it. */
 char *trial_name(const trial *t);
 
+bool runner_take(const struct sample_request *request, const struct catalog_entry *entry,
+                 double limit_s, int busy, struct sample_reply *reply, struct failure *failure);
+
 #endif

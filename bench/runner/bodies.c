@@ -1,6 +1,7 @@
 /* The bodies of the jobs and loops that every implementation runs. */
-#include "runner/patterns.h"
+#include "runner/switch_depth.h"
 
+PROBE_LINE char switch_stack[SWITCH_STACK_SIZE];
 struct probe_word job_stamp, jobs_counted, indices_seen;
 
 void empty_job(void *unused)

@@ -1,5 +1,6 @@
-/* An executor runs a scenario's graph on threads. One is active in a process at a
- * time, so each keeps its state in its own file. */
+/* All that the harness knows of a runtime: an executor runs a scenario's graph on threads, and
+ * lists the runtime's probes. One is active in a process at a time, so each keeps its state in its
+ * own file. */
 #ifndef BENCH_EXECUTOR_H
 #define BENCH_EXECUTOR_H
 
@@ -13,6 +14,8 @@ extern "C" {
 struct wait_counts {
     int64_t waits, suspensions, futex_calls;
 };
+
+struct probe_row; /* probe.h */
 
 struct executor {
     const char *name;
@@ -30,13 +33,14 @@ struct executor {
     void (*run)(const struct scenario *scenario, void *graph);
     /* From the root task: fills in the totals so far that it knows. May be NULL. */
     void (*count)(struct wait_counts *counts);
+
+    /* Tables of probes, up to NULL. May itself be NULL. */
+    const struct probe_row *const *probes;
 };
 
 /* The built-in executors; the last entry is NULL. */
 extern const struct executor *const executors[];
-extern const struct executor serial_executor, fibers_executor, threads_executor,
-    threads_spin_executor, pool_executor, callbacks_executor, thread_per_task_executor,
-    pool_elastic_executor, fibers_shared_executor;
+extern const struct executor serial_executor;
 
 /* Why the executor cannot run the scenario, or NULL if it can. */
 const char *executor_refusal(const struct executor *executor, const struct scenario *scenario);

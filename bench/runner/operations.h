@@ -1,7 +1,7 @@
 /* What is timed. An operation fixes all that its implementations must have in common: the cores,
  * the number of parties and the size of the job. */
-#ifndef BENCH_COSTS_OPERATIONS_H
-#define BENCH_COSTS_OPERATIONS_H
+#ifndef BENCH_RUNNER_OPERATIONS_H
+#define BENCH_RUNNER_OPERATIONS_H
 
 #include <stdbool.h>
 #include <stddef.h>

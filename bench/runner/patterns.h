@@ -1,7 +1,7 @@
 /* The loops that are timed, written once for every implementation. Each is inlined into a party
  * that passes constant functions, so no indirect call is left in it. C and C++. */
-#ifndef BENCH_COSTS_PATTERNS_H
-#define BENCH_COSTS_PATTERNS_H
+#ifndef BENCH_RUNNER_PATTERNS_H
+#define BENCH_RUNNER_PATTERNS_H
 
 #include "runner/probe.h"
 
@@ -29,7 +29,7 @@ void loop_body(size_t begin, size_t end, void *unused);
 void checked_loop_body(size_t begin, size_t end, void *unused);
 
 struct probe_word {
-    OWN_LINE int64_t value;
+    PROBE_LINE int64_t value;
 };
 
 /* When stamp_job last ran, the calls of count_job, and the indices that checked_loop_body saw. */
@@ -38,8 +38,6 @@ extern struct probe_word job_stamp, jobs_counted, indices_seen;
 #ifdef __cplusplus
 }
 #endif
-
-typedef void range_fn(size_t begin, size_t end, void *arg);
 
 PATTERN void keep(const void *pointer)
 {

@@ -16,17 +16,6 @@ void probe_require(bool holds, const char *what)
         fail(STATUS_FAILED, "the probe could not %s", what);
 }
 
-int probe_find_cpus(struct probe *p)
-{
-    struct cpu_mask mask = mask_of_caller();
-    int count = 0;
-    p->cpus = allocate(PLACEMENT_MAX_CPUS, sizeof *p->cpus);
-    for (int cpu = 0; cpu < PLACEMENT_MAX_CPUS; cpu++)
-        if (CPU_ISSET_S(cpu, sizeof mask.sets, mask.sets))
-            p->cpus[count++] = cpu;
-    return count;
-}
-
 void probe_bind(const struct probe *p, int first, int count)
 {
     struct cpu_mask mask = mask_of_cpus(p->cpus + first, count);
@@ -58,7 +47,7 @@ int64_t kernel_switches(void)
 static void read_counts(const struct probe *p, struct probe_clock *clock)
 {
     clock->kernel_switches = kernel_switches();
-    clock->suspensions = p->runtime->suspensions ? p->runtime->suspensions() : 0;
+    clock->suspensions = p->host->suspensions ? p->host->suspensions() : 0;
 }
 
 static void meet(struct probe *p, bool start_clocks)
@@ -75,7 +64,7 @@ static void meet(struct probe *p, bool start_clocks)
     /* Parties that can each have a core hold on to it, and so begin on different ones. */
     while (__atomic_load_n(&p->meetings, __ATOMIC_ACQUIRE) == meetings)
         if (p->parties > p->cores)
-            p->runtime->yield();
+            p->host->yield();
 }
 
 void probe_meet(struct probe *p)
@@ -118,7 +107,7 @@ static int64_t run(struct probe *p, long count)
     for (long i = 0; i < p->delay_count; i++)
         p->delays_ns[i] = NAN;
 
-    p->runtime->together(p);
+    p->host->together(p);
     probe_require(p->finished == p->parties && p->operations > 0, "bring every party to its end");
     return p->end.wall_ns - p->begin.wall_ns;
 }
@@ -180,4 +169,4 @@ void threads_yield(void)
     sched_yield();
 }
 
-const struct runtime thread_runtime = {NULL, threads_together, threads_yield, NULL};
+const struct probe_host plain_threads = {NULL, threads_together, threads_yield, NULL};

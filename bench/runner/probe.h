@@ -1,8 +1,8 @@
 /* A probe is one operation in one implementation. Its code is the body of a party: the runtime
  * runs that once for each party of the operation, all at the same time, as threads, jobs or fibers.
  * A process takes one sample of one probe, so the parties share their objects as statics. */
-#ifndef BENCH_COSTS_PROBE_H
-#define BENCH_COSTS_PROBE_H
+#ifndef BENCH_RUNNER_PROBE_H
+#define BENCH_RUNNER_PROBE_H
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -15,16 +15,17 @@ extern "C" {
 #endif
 
 #include "runner/operations.h"
+#include "tasks.h"
 
 /* Two lines, since processors fetch them in pairs. */
-#define OWN_LINE __attribute__((aligned(128)))
+#define PROBE_LINE __attribute__((aligned(128)))
 
 struct probe;
 typedef void party_fn(struct probe *p, int party);
 
-struct runtime {
-    /* Starts on p->cores workers, calls probe_measure and stops. NULL: there is nothing to start.
-     */
+/* How a runtime runs the parties. */
+struct probe_host {
+    /* Starts p->cores workers, calls probe_measure and stops. NULL: there is nothing to start. */
     void (*enter)(struct probe *p);
     /* Calls p->party for each of p->parties, concurrently, and waits for them. */
     void (*together)(struct probe *p);
@@ -34,16 +35,13 @@ struct runtime {
     int64_t (*suspensions)(void);
 };
 
+/* A table of these ends with a zeroed row, and is listed in its executor's `probes`. */
 struct probe_row {
     const char *family;
     const char *implementation;
-    const struct runtime *runtime;
+    const struct probe_host *host;
     party_fn *party;
 };
-
-/* Each ends with a zeroed row. */
-extern const struct probe_row switch_rows[], weft_rows[], thread_rows[], pool_rows[], tbb_rows[],
-    boost_rows[], claim_rows[];
 
 struct probe_clock {
     int64_t wall_ns, cpu_ns, kernel_switches, suspensions;
@@ -52,9 +50,9 @@ struct probe_clock {
 struct probe {
     /* Fixed for the sample. */
     const struct operation *operation;
-    const struct runtime *runtime;
+    const struct probe_host *host;
     party_fn *party;
-    int *cpus;
+    const int *cpus;
     int cores, parties;
     int64_t parameter, duration_ns;
 
@@ -62,7 +60,7 @@ struct probe {
     long count;
 
     /* Written through the calls below, and cleared before each run. */
-    OWN_LINE int arrived, meetings, finished;
+    PROBE_LINE int arrived, meetings, finished;
     long operations;
     struct probe_clock begin, end;
     int64_t computing_cpu_ns;
@@ -93,8 +91,6 @@ void probe_record(struct probe *p, long index, int64_t delay_ns);
 /* Ends the process with status 1 unless `holds`: a wrong result must not pass for a fast one. */
 void probe_require(bool holds, const char *what);
 
-/* Sets p->cpus from the affinity mask, and returns how many they are. */
-int probe_find_cpus(struct probe *p);
 /* Confines the calling thread to `count` of the probe's CPUs. */
 void probe_bind(const struct probe *p, int first, int count);
 
@@ -104,14 +100,9 @@ enum { ANY_CORE = -1 };
 pthread_t probe_thread(const struct probe *p, int core, void *(*fn)(void *), void *arg);
 
 /* The parties are plain threads, pinned if each can have a core. */
-extern const struct runtime thread_runtime;
+extern const struct probe_host plain_threads;
 void threads_together(struct probe *p);
 void threads_yield(void);
-
-/* The parties are jobs. */
-void jobs_enter(struct probe *p);
-void jobs_together(struct probe *p);
-int64_t jobs_suspensions(void);
 
 /* The kernel's switches in this process so far, voluntary or not. */
 int64_t kernel_switches(void);

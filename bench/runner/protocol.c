@@ -76,8 +76,8 @@ char *sample_request_format(const struct sample_request *request, struct failure
     return line;
 }
 
-static bool cpus_from_json(json_t *array, struct sample_request *request, int cpus[SAMPLE_MAX_CPUS],
-                           struct failure *failure)
+bool cpus_from_json(json_t *array, struct sample_request *request, int cpus[SAMPLE_MAX_CPUS],
+                    struct failure *failure)
 {
     size_t count = json_array_size(array);
     if (count == 0)
@@ -215,12 +215,25 @@ static json_t *member_of_type(json_t *object, const char *key, json_type type)
     return member && json_typeof(member) == type ? json_incref(member) : NULL;
 }
 
-static bool reply_from_json(json_t *json, struct sample_reply *reply, struct failure *failure)
+json_t *reply_parse(const char *text, struct failure *failure)
 {
+    json_error_t error;
+    json_t *json = json_loads(text, 0, &error);
     const char *problem = json_string_value(json_object_get(json, "error"));
+    if (json_is_object(json) && !problem)
+        return json;
     if (problem)
-        return json_is_true(json_object_get(json, "bad_input")) ? fail_input(failure, "%s", problem)
-                                                                : fail_run(failure, "%s", problem);
+        fail_run(failure, "%s", problem);
+    else
+        fail_run(failure, "bad reply: not JSON: %s", json ? "it must be an object" : error.text);
+    failure->bad_input = json_is_true(json_object_get(json, "bad_input"));
+    json_decref(json);
+    return NULL;
+}
+
+bool sample_reply_read(json_t *json, struct sample_reply *reply, struct failure *failure)
+{
+    *reply = (struct sample_reply){0};
     double wall_ns;
     json_int_t segments;
     const char *digest;
@@ -245,18 +258,6 @@ static bool reply_from_json(json_t *json, struct sample_reply *reply, struct fai
     reply->counters = member_of_type(json, "counters", JSON_OBJECT);
     reply->spans = member_of_type(json, "spans", JSON_ARRAY);
     return true;
-}
-
-bool sample_reply_parse(const char *text, struct sample_reply *reply, struct failure *failure)
-{
-    *reply = (struct sample_reply){0};
-    json_error_t error;
-    json_t *json = json_loads(text, 0, &error);
-    if (!json)
-        return fail_run(failure, "bad reply: not JSON: %s", error.text);
-    bool ok = reply_from_json(json, reply, failure);
-    json_decref(json);
-    return ok;
 }
 
 void sample_reply_free(struct sample_reply *reply)

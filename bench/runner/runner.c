@@ -24,9 +24,10 @@ static json_t *describe_one(const struct executor *executor)
 static json_t *describe(const struct executor *const *list)
 {
     json_t *described = json_array();
-    for (; *list; list++)
-        json_array_append_new(described, describe_one(*list));
-    return json_pack("{si so}", "protocol", SAMPLE_PROTOCOL, "executors", described);
+    for (size_t i = 0; list[i]; i++)
+        json_array_append_new(described, describe_one(list[i]));
+    return json_pack("{si so so}", "protocol", SAMPLE_PROTOCOL, "executors", described, "probes",
+                     probes_describe(list));
 }
 
 /* NULL on failure. */
@@ -39,6 +40,8 @@ static json_t *answer(const struct executor *const *list, json_t *json, struct f
     }
     if (json_is_true(json_object_get(json, "describe")))
         return describe(list);
+    if (json_object_get(json, "operation"))
+        return probe_answer(list, json, failure);
 
     static int cpus[SAMPLE_MAX_CPUS];
     struct sample_request request;

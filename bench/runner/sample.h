@@ -55,8 +55,16 @@ struct sample_reply {
  * NULL, with `failure` filled in, if the request cannot be put into JSON. */
 char *sample_request_format(const struct sample_request *request, struct failure *failure);
 
-/* Reads what a runner wrote. False if that is an error or is no valid reply. */
-bool sample_reply_parse(const char *text, struct sample_reply *reply, struct failure *failure);
+/* Likewise for one sample of a probe, on `cores` of `cpus`. */
+struct operation;
+char *probe_request_format(const struct operation *operation, const char *implementation,
+                           const int *cpus, int cores, double duration_ns);
+
+/* What a runner wrote in answer to any request. NULL if that is an error, or is no JSON object. */
+json_t *reply_parse(const char *text, struct failure *failure);
+
+/* False unless it is a valid reply to a request for a graph. */
+bool sample_reply_read(json_t *json, struct sample_reply *reply, struct failure *failure);
 void sample_reply_free(struct sample_reply *reply);
 
 /* False, with the difference in `failure`, unless the reply has the digest and the

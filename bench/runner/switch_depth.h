@@ -1,8 +1,8 @@
 /* A ping-pong of two contexts, each of which switches from the bottom of a chain of calls and then
  * returns all the way up. The two sides have chains of their own: if they shared their return
  * addresses, the processor would predict returns that it cannot predict in a real program. */
-#ifndef BENCH_COSTS_SWITCH_DEPTH_H
-#define BENCH_COSTS_SWITCH_DEPTH_H
+#ifndef BENCH_RUNNER_SWITCH_DEPTH_H
+#define BENCH_RUNNER_SWITCH_DEPTH_H
 
 #include "runner/patterns.h"
 

@@ -1,23 +1,19 @@
-shared_fibers_dep = declare_dependency(
-  dependencies: runner_dep,
-  link_with: static_library(
-    'shared-fibers',
-    'shared_fibers/shared_fibers.c',
-    dependencies: [runner_dep, weft_context_dep],
-  ),
-)
-
 # libweft is linked as the peers are: shared.
-executors_deps = [runner_dep, shared_fibers_dep, weft_dep]
+executors_deps = [runner_dep, weft_dep]
 executors_dep = declare_dependency(
   dependencies: executors_deps,
   link_with: static_library(
     'executors',
     files(
       'pool/executor.c',
+      'pool/probes.c',
       'shared_fibers/executor.c',
+      'shared_fibers/shared_fibers.c',
+      'shared_fibers/task_probes.c',
       'table.c',
       'threads/futex_signal.c',
+      'threads/probes.c',
+      'threads/task_probes.c',
       'threads/team.c',
       'threads/thread_per_task.c',
       'threads/threads.c',
@@ -25,9 +21,12 @@ executors_dep = declare_dependency(
       'weft/callbacks.c',
       'weft/fibers.c',
       'weft/host.c',
+      'weft/probes.c',
+      'weft/switch.c',
+      'weft/task_probes.c',
     ),
     c_args: '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
-    dependencies: executors_deps,
+    dependencies: [executors_deps, weft_context_dep],
   ),
 )
 
@@ -52,63 +51,6 @@ bench_tests += {
   'probes': files('tests/test_probes.c'),
 }
 
-probe_common = files('../runner/bodies.c', '../runner/probe.c', 'probe_main.c', 'weft/probes.c')
-probe_sources = files(
-  'claims.c',
-  'pool/probes.c',
-  'weft/switch.c',
-  'task_kinds.c',
-  'threads/probes.c',
-)
-probe_deps = [bench_support_dep, weft_dep, weft_context_dep, scenarios_dep, shared_fibers_dep]
-
-# libweft's header asks for calls without a PLT, so the other libraries get the same.
-probe_flags = cc.get_supported_arguments('-fno-plt')
-probe_defines = ['-DWEFT_NAME="weft"']
-
-probe_tbb = dependency('tbb', version: '>=2021.6', required: get_option('tbb'))
-if have_cpp and probe_tbb.found()
-  tbb_malloc = meson.get_compiler('cpp').find_library(
-    'tbbmalloc',
-    dirs: probe_tbb.get_variable(pkgconfig: 'libdir', default_value: '/usr/lib'),
-  )
-  probe_sources += files('tbb/probes.cpp')
-  probe_deps += [probe_tbb, tbb_malloc]
-  probe_defines += '-DHAVE_TBB'
-endif
-
-if have_cpp
-  probe_boost = dependency('boost', modules: ['fiber', 'context'], required: get_option('boost'))
-  if probe_boost.found()
-    probe_sources += files('boost/probes.cpp')
-    probe_deps += probe_boost
-    probe_defines += '-DHAVE_BOOST'
-  endif
-endif
-
-probe_programs = [
-  executable(
-    'weft-probe',
-    probe_common + probe_sources,
-    c_args: probe_flags + probe_defines,
-    cpp_args: probe_flags,
-    dependencies: probe_deps,
-    install: true,
-    install_dir: bench_libexec,
-    install_rpath: runner_rpath,
-  ),
-  executable(
-    'weft-probe-static',
-    probe_common,
-    c_args: probe_flags + ['-DWEFT_NAME="weft-static"', '-DLIBRARY_ONLY'],
-    dependencies: [bench_support_dep, runner_dep, weft_static_dep],
-    install: true,
-    install_dir: bench_libexec,
-  ),
-]
-
-bench_programs += probe_programs
-
 # Each runner here is optional. weft-bench finds those that were built by their names.
 cpp_runners = {}
 needs_cpp = 'it needs a C++20 compiler'
@@ -119,7 +61,14 @@ if have_cpp
 endif
 
 if has_cpp20
-  tbb_dep = dependency('tbb', version: '>=2021.1', required: get_option('tbb'))
+  tbb_dep = dependency('tbb', version: '>=2021.6', required: get_option('tbb'))
+  tbb_deps = [tbb_dep]
+  if tbb_dep.found()
+    tbb_deps += cpp.find_library(
+      'tbbmalloc',
+      dirs: tbb_dep.get_variable(pkgconfig: 'libdir', default_value: '/usr/lib'),
+    )
+  endif
   openmp_dep = dependency('openmp', language: 'cpp', required: get_option('openmp'))
   boost_fiber_dep = dependency(
     'boost',
@@ -133,9 +82,9 @@ if has_cpp20
     required: get_option('coroutines'),
   )
   cpp_runners = {
-    'tbb': [tbb_dep.found(), 'tbb/executor.cpp', tbb_dep],
+    'tbb': [tbb_dep.found(), ['tbb/executor.cpp', 'tbb/probes.cpp'], tbb_deps],
     'openmp': [openmp_dep.found(), 'openmp/executor.cpp', openmp_dep],
-    'boost-fiber': [boost_fiber_dep.found(), 'boost/executor.cpp', boost_fiber_dep],
+    'boost-fiber': [boost_fiber_dep.found(), ['boost/executor.cpp', 'boost/probes.cpp'], boost_fiber_dep],
     'coroutines': [has_coroutines, 'weft/coroutines.cpp', executors_dep],
   }
 else

@@ -57,13 +57,9 @@ __attribute__((noreturn)) static void be_child(const child *c, const channels *i
         complain("cannot set up a child process: %s", strerror(errno));
         _exit(CHILD_CANNOT_START);
     }
-    if (c->function) {
-        json_t *answer = c->function(c->arg);
-        char *text = json_dumps(answer, JSON_COMPACT | JSON_ENCODE_ANY);
-        _exit(text && dprintf(io->answer, "%s", text) >= 0 ? STATUS_DONE : STATUS_FAILED);
-    }
     if (dup2(io->answer, STDOUT_FILENO) >= 0)
-        execvp(c->argv[0], (char *const *)c->argv);
+        execvpe(c->argv[0], (char *const *)c->argv,
+                c->environment ? (char *const *)c->environment : environ);
     complain("cannot start %s: %s", c->argv[0], strerror(errno));
     _exit(CHILD_CANNOT_START);
 }
@@ -166,15 +162,4 @@ char *child_output(const child *c, char **problem)
     close(io.lifeline[0]);
     close(io.lifeline[1]);
     return output;
-}
-
-json_t *child_run(const child *c, char **problem)
-{
-    char *output = child_output(c, problem);
-    json_error_t error;
-    json_t *answer = *problem ? NULL : json_loads(output, JSON_DECODE_ANY, &error);
-    if (!answer && !*problem)
-        *problem = format_text("did not answer in JSON (%s)", error.text);
-    free(output);
-    return answer;
 }

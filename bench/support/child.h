@@ -1,20 +1,14 @@
-/* One measurement in a process of its own, which answers with a JSON value. A hang or a crash
- * costs that answer only. The child and what it starts end with the harness, however that ends. */
+/* A program in a process of its own. A hang or a crash
+ * costs its answer only. The child and what it starts end with the harness, however that ends. */
 #ifndef BENCH_SUPPORT_CHILD_H
 #define BENCH_SUPPORT_CHILD_H
-
-#include <jansson.h>
 
 #define CHILD_CANNOT_START 127
 
 typedef struct child {
-    /* Either a program, found on PATH, that reads `input` (optional) on its standard input and
-     * prints its answer... */
-    const char *const *argv;
-    const char *input;
-    /* ...or a function, called after a fork, that returns it. The harness has one thread then. */
-    json_t *(*function)(void *arg);
-    void *arg;
+    const char *const *argv;        /* the program is found on PATH */
+    const char *const *environment; /* NULL: ours */
+    const char *input;              /* for its standard input; optional */
 
     /* The child starts confined to these, if there are any. */
     const int *cpus;
@@ -24,13 +18,9 @@ typedef struct child {
     int *exit_status; /* if not NULL, gets it, or -1 after a signal */
 } child;
 
-/* The answer, or NULL with the cause in `*problem`, which the caller frees: "hung, and was
- * stopped after 10 s", "was killed by signal 11 (Segmentation fault)" and so on. The child's
- * standard error is ours. */
-json_t *child_run(const child *c, char **problem);
-
-/* What the child printed, in any form and also if it failed; `*problem` is NULL if it did not.
- * The caller frees both. */
+/* What the child printed, also if it failed. `*problem` is NULL if it did not, or else "hung, and
+ * was stopped after 10 s", "was killed by signal 11 (Segmentation fault)" and so on. The caller
+ * frees both. The child's standard error is ours. */
 char *child_output(const child *c, char **problem);
 
 #endif

@@ -4,6 +4,7 @@
 #include "support/fail.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,29 +37,80 @@ hwloc_const_cpuset_t cores_allowed(void)
     return this_allowed;
 }
 
-/* Narrows `cpus` to one kind: the fastest where hwloc ranks them, else the most numerous. */
-static void keep_one_kind(hwloc_topology_t topology, hwloc_cpuset_t cpus)
+/* hwloc makes a kind of every distinct top frequency or capacity. Boost and binning set cores of
+ * one design a few percent apart, step by step; different designs are 25% or more apart. */
+static const double SAME_DESIGN_FACTOR = 1.12;
+
+static const char *kind_info(hwloc_topology_t topology, int kind, const char *name)
 {
-    hwloc_cpuset_t kind = hwloc_bitmap_alloc();
+    unsigned count = 0;
+    struct hwloc_info_s *infos = NULL;
+    hwloc_cpukinds_get_info(topology, (unsigned)kind, NULL, NULL, &count, &infos, 0);
+    for (unsigned i = 0; i < count; i++)
+        if (strcmp(infos[i].name, name) == 0)
+            return infos[i].value;
+    return "";
+}
+
+static bool same_design(hwloc_topology_t topology, int a, int b)
+{
+    static const char *const speeds[] = {"FrequencyMaxMHz", "FrequencyBaseMHz", "LinuxCapacity"};
+    bool known = false;
+    for (size_t i = 0; i < COUNT_OF(speeds); i++) {
+        double ratio = strtod(kind_info(topology, a, speeds[i]), NULL) /
+                       strtod(kind_info(topology, b, speeds[i]), NULL);
+        if (!isnormal(ratio))
+            continue;
+        if (fmax(ratio, 1 / ratio) > SAME_DESIGN_FACTOR)
+            return false;
+        known = true;
+    }
+    return known &&
+           strcmp(kind_info(topology, a, "CoreType"), kind_info(topology, b, "CoreType")) == 0;
+}
+
+/* Adds the CPUs of a kind, and of all that steps of one design lead to. */
+static void add_design(hwloc_topology_t topology, int kind, hwloc_cpuset_t design)
+{
+    hwloc_cpuset_t own = hwloc_bitmap_alloc();
+    hwloc_cpukinds_get_info(topology, (unsigned)kind, own, NULL, NULL, NULL, 0);
+    bool is_new = !hwloc_bitmap_isincluded(own, design);
+    hwloc_bitmap_or(design, design, own);
+    hwloc_bitmap_free(own);
+    for (int other = 0; is_new && other < hwloc_cpukinds_get_nr(topology, 0); other++)
+        if (same_design(topology, kind, other))
+            add_design(topology, other, design);
+}
+
+void cores_keep_one_kind(hwloc_topology_t topology, hwloc_cpuset_t cpus)
+{
+    hwloc_cpuset_t design = hwloc_bitmap_alloc();
     hwloc_cpuset_t best = hwloc_bitmap_alloc();
-    int kinds = hwloc_cpukinds_get_nr(topology, 0);
-    for (int i = 0; i < kinds; i++) {
+    for (int i = 0; i < hwloc_cpukinds_get_nr(topology, 0); i++) {
         int rank = -1;
-        hwloc_cpukinds_get_info(topology, (unsigned)i, kind, &rank, NULL, NULL, 0);
-        hwloc_bitmap_and(kind, kind, cpus);
-        if (hwloc_bitmap_weight(kind) > (rank < 0 ? hwloc_bitmap_weight(best) : 0))
-            hwloc_bitmap_copy(best, kind);
+        hwloc_cpukinds_get_info(topology, (unsigned)i, design, &rank, NULL, NULL, 0);
+        if (!hwloc_bitmap_intersects(design, cpus) || hwloc_bitmap_intersects(design, best))
+            continue;
+        hwloc_bitmap_zero(design);
+        add_design(topology, i, design);
+        hwloc_bitmap_and(design, design, cpus);
+        if (rank >= 0 || hwloc_bitmap_weight(design) > hwloc_bitmap_weight(best))
+            hwloc_bitmap_copy(best, design);
     }
     if (!hwloc_bitmap_iszero(best))
         hwloc_bitmap_copy(cpus, best);
-    hwloc_bitmap_free(kind);
+    hwloc_bitmap_free(design);
     hwloc_bitmap_free(best);
 }
 
 void cores_choose(cores *out, hwloc_topology_t topology, hwloc_const_cpuset_t allowed, double quota)
 {
     hwloc_cpuset_t left = hwloc_bitmap_dup(allowed);
-    keep_one_kind(topology, left);
+    cores_keep_one_kind(topology, left);
+    hwloc_cpuset_t others = hwloc_bitmap_alloc();
+    hwloc_bitmap_andnot(others, allowed, left);
+    hwloc_bitmap_list_snprintf(out->left_out, sizeof out->left_out, others);
+    hwloc_bitmap_free(others);
 
     int limit = MAX_CPUS;
     if (quota > 0 && quota < MAX_CPUS)
@@ -80,7 +132,7 @@ void cores_choose(cores *out, hwloc_topology_t topology, hwloc_const_cpuset_t al
 
 static void take_asked(cores *out, const int *asked, size_t count)
 {
-    out->count = 0;
+    *out = (cores){0};
     for (size_t i = 0; i < count && i < MAX_CPUS; i++) {
         if (!hwloc_bitmap_isset(cores_allowed(), (unsigned)asked[i])) {
             char choices[256];

@@ -11,7 +11,12 @@
 typedef struct cores {
     int count;
     int cpus[MAX_CPUS];
+    char left_out[256]; /* those passed over as another kind of core, as in "0-4,10-14" */
 } cores;
+
+/* Narrows `cpus` to one kind of core: the fastest where hwloc ranks them, or else the most
+ * numerous. Cores that differ only by boost or binning are one kind. */
+void cores_keep_one_kind(hwloc_topology_t topology, hwloc_cpuset_t cpus);
 
 /* One CPU from each physical core in `allowed`, of the fastest kind there, neighbours first.
  * At most `quota` of them, rounded down, if that is above zero. */

@@ -39,7 +39,7 @@ class Bench:
         runner.write_text(f"#!{sys.executable} -S\n{source}")
         runner.chmod(0o755)
         self.env.update(WEFT_PEER_PATH=str(self.folder), MOCK_PIDS=str(self.folder / "pids"),
-                        WEFT_SAMPLE=str(self.program.parent / "executors" / "weft-sample"))
+                        WEFT_SAMPLE=str(self.program.parent / "runtimes" / "weft-sample"))
 
     def json(self, name, out="out"):
         return json.loads((self.folder / out / name).read_text())

@@ -35,6 +35,7 @@ def answer(request):
         added_ns = segment_ns * request["added_iterations"] / request["iterations"]
         segment_ns = (segment_ns + added_ns + KNOWN_COST_NS) / request["cores"]
     reply["wall_ns"] = round(segment_ns * reply["segments"])
+    reply["metrics"] = {"threads_asked": float(os.environ.get("OMP_NUM_THREADS", 0))}
     if name == "wrong":
         reply["digest"] = "bad"
     return reply

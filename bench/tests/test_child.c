@@ -1,10 +1,10 @@
 #include "support/child.h"
 #include "support/conditions.h"
 #include "support/cores.h"
+#include "support/fail.h"
 #include "support/fields.h"
 
 #include <criterion/criterion.h>
-#include <sched.h>
 #include <string.h>
 
 TestSuite(child, .timeout = 120);
@@ -13,45 +13,34 @@ static void assert_problem(const char *script, double limit_s, const char *expec
 {
     child c = {.argv = (const char *[]){"sh", "-c", script, NULL}, .limit_s = limit_s};
     char *problem = NULL;
-    cr_assert_null(child_run(&c, &problem));
+    free(child_output(&c, &problem));
     cr_assert(problem && strstr(problem, expected), "%s", problem);
     free(problem);
 }
 
-Test(child, a_program_reads_the_input_and_answers)
-{
-    child c = {.argv = (const char *[]){"cat", NULL}, .input = "{\"a\": 7}\n", .limit_s = 60};
-    char *problem = NULL;
-    json_t *answer = child_run(&c, &problem);
-    cr_assert_null(problem);
-    cr_assert_eq(field_number(answer, "a"), 7);
-    json_decref(answer);
-}
-
-static json_t *report_cpus(void *arg)
-{
-    (void)arg;
-    cpu_set_t mask;
-    sched_getaffinity(0, sizeof mask, &mask);
-    return json_pack("{si si}", "count", CPU_COUNT(&mask), "cpu", sched_getcpu());
-}
-
-Test(child, a_function_runs_on_the_given_cpus)
+Test(child, a_program_reads_its_input_on_the_given_cpus)
 {
     int last = hwloc_bitmap_last(cores_allowed());
-    child c = {.function = report_cpus, .cpus = &last, .cpu_count = 1, .limit_s = 60, .busy = 1};
+    const char *script = "cat; grep Cpus_allowed_list /proc/self/status | cut -f2";
+    child c = {.argv = (const char *[]){"sh", "-c", script, NULL},
+               .input = "on ",
+               .cpus = &last,
+               .cpu_count = 1,
+               .limit_s = 60,
+               .busy = 1};
     char *problem = NULL;
-    json_t *answer = child_run(&c, &problem);
-    cr_assert_eq(field_number(answer, "count"), 1);
-    cr_assert_eq(field_number(answer, "cpu"), last);
-    json_decref(answer);
+    char *output = child_output(&c, &problem);
+    char *expected = format_text("on %d\n", last);
+    cr_assert_null(problem);
+    cr_assert_str_eq(output, expected);
+    free(expected);
+    free(output);
 }
 
 Test(child, each_way_to_fail_is_named)
 {
     assert_problem("echo {}; exit 3", 60, "ended with status 3");
     assert_problem("kill -TERM $$", 60, "killed by signal 15");
-    assert_problem("echo hello", 60, "did not answer in JSON");
     assert_problem("sleep 100", 0.1, "hung");
     assert_problem("exec yes 2>/dev/null", 60, "ended with status 1");
 }

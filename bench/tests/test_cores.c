@@ -87,6 +87,50 @@ Test(cores, the_most_numerous_kind_if_they_are_not_ranked)
     assert_choice("0-7", NAN, "0 1 2 3 4");
 }
 
+static void add_described_kind(const char *cpus, int mhz, int capacity, const char *type)
+{
+    shown texts[] = {show_exact(mhz), show_exact(capacity)};
+    struct hwloc_info_s infos[] = {{"FrequencyMaxMHz", texts[0].text},
+                                   {"LinuxCapacity", texts[1].text},
+                                   {"CoreType", (char *)type}};
+    hwloc_cpuset_t set = hwloc_bitmap_alloc();
+    hwloc_bitmap_list_sscanf(set, cpus);
+    cr_assert_eq(hwloc_cpukinds_register(topology, set, capacity + mhz, type ? 3 : 2, infos, 0), 0);
+    hwloc_bitmap_free(set);
+}
+
+Test(cores, cores_that_differ_by_boost_are_one_kind)
+{
+    load("pack:1 core:8 pu:1");
+    for (int cpu = 0; cpu < 8; cpu++)
+        add_described_kind(show_exact(cpu).text, 5350 + 160 * cpu, 1024, NULL);
+    assert_choice("0-7", NAN, "0 1 2 3 4 5 6 7");
+    assert_choice("0,7", NAN, "0 7");
+}
+
+/* The figures of a DGX GB10. */
+Test(cores, binned_big_cores_are_one_kind_and_the_little_ones_are_named)
+{
+    load("pack:1 core:20 pu:1");
+    add_described_kind("0-4", 2808, 718, NULL);
+    add_described_kind("10-14", 2808, 731, NULL);
+    add_described_kind("5-9", 3900, 997, NULL);
+    add_described_kind("15-18", 3900, 1017, NULL);
+    add_described_kind("19", 3900, 1024, NULL);
+    assert_choice("0-19", NAN, "5 6 7 8 9 15 16 17 18 19");
+    cores chosen;
+    cores_choose(&chosen, topology, hwloc_topology_get_topology_cpuset(topology), NAN);
+    cr_assert_str_eq(chosen.left_out, "0-4,10-14");
+}
+
+Test(cores, core_types_stay_apart_at_like_frequencies)
+{
+    load("pack:1 core:4 pu:1");
+    add_described_kind("0-1", 4000, 1024, "IntelCore");
+    add_described_kind("2-3", 3900, 1024, "IntelAtom");
+    assert_choice("0-3", NAN, "0 1");
+}
+
 Test(cores, a_binding_takes_effect_and_is_undone)
 {
     cpu_set_t before;

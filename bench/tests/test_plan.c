@@ -31,7 +31,8 @@ static void plan_for(const char *words, int core_count)
             name_list_push(&arguments, word);
     free(copy);
     options_parse(&o, &any, (int)arguments.count, (char **)arguments.items);
-    plan_sweep(&planned, &o, &machine, &(struct catalog){entries, COUNT_OF(entries)});
+    plan_sweep(&planned, &o, &machine,
+               &(struct catalog){.entries = entries, .count = COUNT_OF(entries)});
 }
 
 static void assert_planned(const char *key, const char *expected)

@@ -77,17 +77,18 @@ def test_another_plan_is_refused_and_nothing_is_touched(bench):
 
 
 def test_a_full_disk_keeps_whole_lines(bench):
-    def shrink_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (7000, 7000))
+    def disk_of(size):
+        return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
-    output = bench.run(PLAN, status=1, preexec_fn=shrink_disk)
+    plan = PLAN + " --rounds 16"
+    output = bench.run(plan, status=1, preexec_fn=disk_of(25000))
     assert "cannot write out/samples.jsonl" in output and "--resume" in output
-    assert 0 < len(bench.samples()) < SAMPLES
+    assert 0 < len(bench.samples()) < 4 * SAMPLES
     kept = (bench.folder / "out" / "samples.jsonl").read_bytes()
-    bench.run(PLAN + " --resume")
-    assert_complete(bench, kept)
+    bench.run(plan + " --resume")
+    assert_complete(bench, kept, 4 * SAMPLES)
 
     summary = bench.json("summary.json")
-    assert "cannot write" in bench("report", "out", status=1, preexec_fn=shrink_disk)
+    assert "cannot write" in bench("report", "out", status=1, preexec_fn=disk_of(1000))
     assert bench.json("summary.json") == summary
     assert not list((bench.folder / "out").glob(".*"))

@@ -62,6 +62,24 @@ def test_a_wrong_digest_ends_the_run(bench):
     assert bench.samples() == []
 
 
+@pytest.mark.parametrize("words, seen, shown", [
+    ("", 0, "OMP_NUM_THREADS"),
+    ("--env OMP_NUM_THREADS=2 --env OMP_NUM_THREADS=3", 3, "OMP_NUM_THREADS=3"),
+])
+def test_a_runner_is_tuned_only_on_purpose(bench, words, seen, shown):
+    bench.add_mock_peers()
+    bench.env["OMP_NUM_THREADS"] = "7"
+    assert shown in bench.run(f"{SMALL.replace('fibers', 'known')} {words}")
+    assert {sample["metrics"]["threads_asked"] for sample in bench.samples()} == {seen}
+    assert bench.json("machine.json")["environment"] == words.split()[1::2]
+
+
+@pytest.mark.parametrize("closed", [[0], [1], [2], [0, 1, 2]])
+def test_closed_standard_streams_do_no_harm(bench, closed):
+    bench.run(SMALL, preexec_fn=lambda: [os.close(stream) for stream in closed])
+    assert bench.samples() and bench.curves()
+
+
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
@@ -119,6 +137,7 @@ def test_results_are_never_overwritten_unasked(bench):
     ("--executor fibres", "threads-spin"),
     (f"--cpus {FIRST_CPU + 1}", f"outside this process's affinity mask; choose from {FIRST_CPU}"),
     ("--workers 0", "out of range; give 1 to 4096"),
+    ("--env OMP_DYNAMIC", "is not NAME=VALUE"),
     ("--rounds", "--rounds needs a value"),
     ("--quick=yes", "takes no value"),
     ("--fast", "no option '--fast'; it takes --out"),

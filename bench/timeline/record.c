@@ -1,9 +1,9 @@
 #include "timeline/timeline.h"
 
 #include "kernel.h"
-#include "measure/runner.h"
 #include "measure/session.h"
 #include "measure/sweep.h"
+#include "measure/trial.h"
 #include "support/conditions.h"
 #include "support/fail.h"
 #include "support/fields.h"
@@ -83,7 +83,7 @@ static json_t *describe(const struct sample_request *request, const struct sampl
 /* NULL, with `failure` filled in, if the child failed or gave a wrong result. */
 static json_t *take(const struct sample_request *request, double limit_s, struct failure *failure)
 {
-    const struct catalog_entry *entry = catalog_find(runner_catalog(), request->executor);
+    const struct catalog_entry *entry = catalog_find(catalog_installed(), request->executor);
     struct outcome expected;
     struct sample_reply reply;
     if (!scenario_expect(scenario_find(SCENARIO), &request->graph, &expected, failure))

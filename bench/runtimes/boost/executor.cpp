@@ -1,4 +1,4 @@
-// The Boost.Fiber peer. docs/executors.md lists the idioms that lost to these.
+// The Boost.Fiber peer.
 #include <bit>
 #include <deque>
 #include <mutex>
@@ -10,6 +10,7 @@
 #include <boost/version.hpp>
 
 #include "runner/graphs.hpp"
+#include "runner/probe.h"
 
 namespace
 {
@@ -179,8 +180,11 @@ void run_graph(tree &graph)
         tree_advance(&graph, sum_leaves(graph, 0, graph.work.tasks));
 }
 
+extern const probe_row boost_rows[];
+
 int main()
 {
+    const probe_row *const probes[] = {boost_rows, nullptr};
     std::string version =
         std::to_string(BOOST_VERSION / 100000) + "." + std::to_string(BOOST_VERSION / 100 % 1000);
     executor own = {};
@@ -190,5 +194,6 @@ int main()
     own.peer = true;
     own.fibers = true;
     own.host = host;
+    own.probes = probes;
     return run_executor(own);
 }

@@ -43,7 +43,7 @@ void switches(probe *p, int)
 // ---- Runtimes ----
 
 struct gate {
-    OWN_LINE fibers::mutex mutex;
+    PROBE_LINE fibers::mutex mutex;
     fibers::condition_variable cond;
     bool open = false;
     // One slot always stays empty and the size is a power of two, so 63 is the nearest to 64.
@@ -111,11 +111,13 @@ template <void (*install_algorithm)()> void enter_with_helper(probe *p)
     pthread_join(helper, nullptr);
 }
 
-const runtime one_thread = {nullptr, fibers_together, fiber_yield, nullptr};
-// In these a party is the main fiber of its own thread. With thread_runtime, an idle thread sleeps.
-const runtime spinning = {enter_spinning, threads_together, threads_yield, nullptr};
-const runtime stealing = {enter_with_helper<steal_work>, threads_together, threads_yield, nullptr};
-const runtime sharing = {enter_with_helper<share_work>, threads_together, threads_yield, nullptr};
+const probe_host one_thread = {nullptr, fibers_together, fiber_yield, nullptr};
+// In these a party is the main fiber of its own thread. With plain_threads, an idle thread sleeps.
+const probe_host spinning = {enter_spinning, threads_together, threads_yield, nullptr};
+const probe_host stealing = {enter_with_helper<steal_work>, threads_together, threads_yield,
+                             nullptr};
+const probe_host sharing = {enter_with_helper<share_work>, threads_together, threads_yield,
+                            nullptr};
 
 // ---- Jobs ----
 
@@ -272,9 +274,9 @@ SOLO(scratch, repeat, SCRATCH_BLOCKS, use_pool)
 
 } // namespace
 
-const probe_row boost_rows[] = {
-    {"switch", "boost", &thread_runtime, switches},
-    {"deep-switch", "boost", &thread_runtime, switches},
+extern const probe_row boost_rows[] = {
+    {"switch", "boost", &plain_threads, switches},
+    {"deep-switch", "boost", &plain_threads, switches},
     {"kick-wait", "boost", &one_thread, kick_wait},
     {"start", "boost-spin", &sharing, start},
     {"batch", "boost-spin", &stealing, batches},
@@ -287,9 +289,9 @@ const probe_row boost_rows[] = {
     {"handoff-barrier", "boost", &one_thread, by_barrier},
     {"handoff-channel", "boost", &one_thread, by_channel},
     {"handoff-deadline", "boost", &one_thread, by_deadline},
-    {"handoff-cross-core", "boost", &thread_runtime, by_token},
+    {"handoff-cross-core", "boost", &plain_threads, by_token},
     {"handoff-cross-core", "boost-spin", &spinning, by_token},
-    {"wake", "boost", &thread_runtime, wake},
+    {"wake", "boost", &plain_threads, wake},
     {"mutex-free", "boost", &one_thread, mutex_free},
     {"mutex-contended", "boost-spin", &spinning, mutex_contended},
     {"cond-free", "boost", &one_thread, cond_free},

@@ -1,7 +1,5 @@
 package main
 
-// docs/executors.md lists the idioms that lost to these.
-
 import "sync"
 
 // A graph's two forms each return its digest.

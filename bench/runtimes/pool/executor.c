@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "runner/placement.h"
+#include "runner/probe.h"
 #include "runner/tally.h"
 #include "runtimes/threads/futex_signal.h"
 
@@ -368,6 +369,8 @@ static void count(struct wait_counts *counts)
     counts->futex_calls = -1; /* the mutex makes some that are not seen here */
 }
 
+extern const struct probe_row pool_rows[];
+
 const struct executor pool_executor = {
     .name = "pool",
     .about = "a thread per core; a task that waits blocks its thread",
@@ -376,6 +379,7 @@ const struct executor pool_executor = {
     .host = host_fixed,
     .run = run,
     .count = count,
+    .probes = (const struct probe_row *const[]){pool_rows, NULL},
 };
 
 const struct executor pool_elastic_executor = {

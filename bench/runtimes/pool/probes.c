@@ -13,7 +13,7 @@ enum { SLOTS = 1024 };
 _Static_assert((int)SLOTS >= (int)BATCH_SIZE, "a whole batch is queued at once");
 
 static struct {
-    OWN_LINE pthread_mutex_t mutex;
+    PROBE_LINE pthread_mutex_t mutex;
     pthread_cond_t work, done;
     unsigned pushed, popped, finished;
     bool stopping;
@@ -88,7 +88,7 @@ static void enter(struct probe *p)
         stop_helper();
 }
 
-static const struct runtime runtime = {enter, threads_together, threads_yield, NULL};
+static const struct probe_host with_helper = {enter, threads_together, threads_yield, NULL};
 
 static void push_and_join(void)
 {
@@ -147,13 +147,13 @@ SOLO(submits, submit_bursts, push_count)
 SOLO(lifetime, repeat_unpinned, create_and_destroy)
 
 const struct probe_row pool_rows[] = {
-    {"kick-wait", "pthread-pool", &runtime, kick_wait},
-    {"kick-wait-idle-peer", "pthread-pool", &runtime, kick_wait},
-    {"start", "pthread-pool", &runtime, start},
-    {"late-start", "pthread-pool", &runtime, start},
-    {"batch", "pthread-pool", &runtime, batches},
-    {"for", "pthread-pool", &runtime, loops},
-    {"submit", "pthread-pool", &runtime, submits},
-    {"create-destroy", "pthread-pool", &thread_runtime, lifetime},
+    {"kick-wait", "pthread-pool", &with_helper, kick_wait},
+    {"kick-wait-idle-peer", "pthread-pool", &with_helper, kick_wait},
+    {"start", "pthread-pool", &with_helper, start},
+    {"late-start", "pthread-pool", &with_helper, start},
+    {"batch", "pthread-pool", &with_helper, batches},
+    {"for", "pthread-pool", &with_helper, loops},
+    {"submit", "pthread-pool", &with_helper, submits},
+    {"create-destroy", "pthread-pool", &plain_threads, lifetime},
     {0},
 };

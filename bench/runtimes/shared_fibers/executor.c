@@ -1,6 +1,7 @@
 /* fibers-shared: the waiting style on the usual design of a fiber job system. Its
  * distance from `fibers` is what libweft's scheduler adds to fibers as such. */
 #include "runner/lanes.h"
+#include "runner/probe.h"
 #include "runner/tally.h"
 #include "runtimes/shared_fibers/shared_fibers.h"
 
@@ -75,6 +76,8 @@ static void count(struct wait_counts *counts)
     counts->futex_calls = (int64_t)stats.futex_calls;
 }
 
+extern const struct probe_row shared_task_rows[];
+
 const struct executor fibers_shared_executor = {
     .name = "fibers-shared",
     .about = "fibers on shared, locked queues, with a scheduler fiber per worker",
@@ -83,4 +86,5 @@ const struct executor fibers_shared_executor = {
     .host = host,
     .run = run,
     .count = count,
+    .probes = (const struct probe_row *const[]){shared_task_rows, NULL},
 };

@@ -1,4 +1,4 @@
-// The oneTBB peer. docs/executors.md lists the idioms that lost to these.
+// The oneTBB peer.
 #include <atomic>
 #include <functional>
 #include <thread>
@@ -14,6 +14,7 @@
 #include <oneapi/tbb/version.h>
 
 #include "runner/graphs.hpp"
+#include "runner/probe.h"
 
 namespace
 {
@@ -159,13 +160,17 @@ void run_graph(tree &graph)
                                           std::plus<>(), tbb::simple_partitioner(), context));
 }
 
+extern const probe_row tbb_rows[];
+
 int main()
 {
+    const probe_row *const probes[] = {tbb_rows, nullptr};
     executor own = {};
     own.name = "tbb";
     own.about = "oneTBB: parallel_for, parallel_pipeline, task_group, parallel_reduce";
     own.version = TBB_runtime_version();
     own.peer = true;
     own.host = host;
+    own.probes = probes;
     return run_executor(own);
 }

@@ -83,7 +83,7 @@ void enter_beside(probe *p)
 }
 
 struct gate {
-    OWN_LINE tbb::mutex mutex;
+    PROBE_LINE tbb::mutex mutex;
     tbb::concurrent_bounded_queue<uint64_t> queue;
 } gates[3];
 
@@ -95,9 +95,9 @@ void enter_threads(probe *p)
     probe_measure(p);
 }
 
-const runtime in_arena = {enter, call_party, threads_yield, nullptr};
-const runtime beside = {enter_beside, threads_together, threads_yield, nullptr};
-const runtime threads = {enter_threads, threads_together, threads_yield, nullptr};
+const probe_host in_arena = {enter, call_party, threads_yield, nullptr};
+const probe_host beside = {enter_beside, threads_together, threads_yield, nullptr};
+const probe_host threads = {enter_threads, threads_together, threads_yield, nullptr};
 
 // The group is reused, which saves setting up its context each time.
 void run_and_wait()
@@ -214,7 +214,7 @@ SOLO(lifetime, repeat_unpinned, create_and_destroy)
 
 } // namespace
 
-const probe_row tbb_rows[] = {
+extern const probe_row tbb_rows[] = {
     {"kick-wait", "tbb", &in_arena, kick_wait},
     {"kick-wait", "tbb-new-group", &in_arena, kick_wait_anew},
     {"kick-wait-idle-peer", "tbb", &in_arena, kick_wait},
@@ -234,6 +234,6 @@ const probe_row tbb_rows[] = {
     {"channel-stream", "tbb", &threads, stream},
     {"scratch", "tbb", &threads, scratch},
     {"submit", "tbb", &beside, submits},
-    {"create-destroy", "tbb", &thread_runtime, lifetime},
+    {"create-destroy", "tbb", &plain_threads, lifetime},
     {},
 };

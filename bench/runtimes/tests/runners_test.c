@@ -38,6 +38,14 @@ static void tear_down(void)
 
 TestSuite(runners, .init = set_up, .fini = tear_down, .timeout = 280);
 
+static bool sample_reply_parse(const char *text, struct sample_reply *reply, struct failure *why)
+{
+    json_t *json = reply_parse(text, why);
+    bool valid = json && sample_reply_read(json, reply, why);
+    json_decref(json);
+    return valid;
+}
+
 static bool send_line(const char *runner, const char *line, struct sample_reply *reply)
 {
     char *problem = NULL;

@@ -1,36 +1,39 @@
 /* Runs the real probes, briefly. Nothing here depends on how long they take. */
-#include "costs/costs.h"
-
+#include "measure/catalog.h"
+#include "measure/runner.h"
 #include "runner/operations.h"
-#include "support/child.h"
+#include "support/cores.h"
 #include "support/fields.h"
 
 #include <criterion/criterion.h>
-#include <criterion/redirect.h>
 #include <math.h>
 
 TestSuite(probes, .timeout = 280);
 
 static cores here;
 
-static json_t *try_probe(const char *operation, const char *implementation, int cpu_count,
-                         char **problem)
+static struct failure failure;
+
+static json_t *try_probe(const struct operation *operation, const char *implementation,
+                         int cpu_count)
 {
-    char *program = probe_program(implementation);
-    child probe = {.argv = (const char *[]){program, operation, implementation, "20000", NULL},
-                   .cpus = here.cpus,
-                   .cpu_count = cpu_count,
-                   .limit_s = 60};
-    json_t *sample = child_run(&probe, problem);
-    free(program);
+    const struct catalog *catalog = catalog_installed();
+    const char *runner = catalog->entries[0].runner;
+    for (const struct catalog_probe *p = catalog->probes;
+         p < catalog->probes + catalog->probe_count; p++)
+        if (!strcmp(p->operation, operation->name) && !strcmp(p->implementation, implementation))
+            runner = p->runner;
+    char *line = probe_request_format(operation, implementation, here.cpus, cpu_count, 20000);
+    json_t *sample =
+        runner_ask(&(runner_call){runner, line, here.cpus, cpu_count, 0, 60}, &failure);
+    free(line);
     return sample;
 }
 
 static json_t *take(const char *operation, const char *implementation, int cpu_count)
 {
-    char *problem = NULL;
-    json_t *sample = try_probe(operation, implementation, cpu_count, &problem);
-    cr_assert_not_null(sample, "%s.%s %s", operation, implementation, problem);
+    json_t *sample = try_probe(operation_named(operation), implementation, cpu_count);
+    cr_assert_not_null(sample, "%s.%s %s", operation, implementation, failure.text);
     return sample;
 }
 
@@ -57,23 +60,26 @@ static void smoke(const struct operation *operation, const char *implementation,
               implementation, value);
     cr_expect_geq(field_number(sample, "count"), operation->min_count, "%s.%s", operation->name,
                   implementation);
-    cr_expect_eq(field_number(sample, "cores"), cpu_count);
     json_decref(sample);
 }
 
 Test(probes, each_gives_a_sample, .init = find_cores)
 {
-    json_t *available = probes_available();
-    for (size_t i = 0; i < operation_count; i++) {
-        const struct operation *operation = &operations[i];
-        const json_t *implementations = json_object_get(available, operation->name);
-        cr_expect_gt(json_array_size(implementations), 0, "%s", operation->name);
+    const struct catalog *catalog = catalog_installed();
+    for (const struct operation *operation = operations; operation < operations + operation_count;
+         operation++) {
         int cpu_count = operation_cores(operation, here.count < 2 ? 1 : 2);
         bool huge = strcmp(operation->family, "indirect") == 0 && operation->parameter > 1 << 16;
-        for (size_t n = 0; cpu_count > 0 && !huge && n < json_array_size(implementations); n++)
-            smoke(operation, json_string_value(json_array_get(implementations, n)), cpu_count);
+        size_t implementations = 0;
+        for (size_t i = 0; i < catalog->probe_count; i++) {
+            if (strcmp(catalog->probes[i].operation, operation->name) != 0)
+                continue;
+            implementations++;
+            if (cpu_count > 0 && !huge)
+                smoke(operation, catalog->probes[i].implementation, cpu_count);
+        }
+        cr_expect_gt(implementations, 0, "%s", operation->name);
     }
-    json_decref(available);
 }
 
 Test(probes, each_wait_of_a_hand_off_on_one_core_suspends, .init = find_cores)
@@ -106,13 +112,10 @@ Test(probes, a_blocked_task_is_seen_to_hold_memory, .init = find_cores)
 
 Test(probes, what_cannot_run_is_refused_as_bad_usage, .init = find_cores)
 {
-    static const char *const refused[][2] = {
-        {"teleport", "weft"}, {"yield", "nobody"}, {"cache-line", "atomic"}};
-    cr_redirect_stderr();
-    for (int i = 0; i < 3; i++) {
-        char *problem = NULL;
-        cr_assert_null(try_probe(refused[i][0], refused[i][1], 1, &problem));
-        cr_expect(strstr(problem, "status 2"), "%s %s", refused[i][0], problem);
-        free(problem);
-    }
+    cr_assert_null(try_probe(&(struct operation){.name = "teleport"}, "weft", 1));
+    cr_assert(failure.bad_input && strstr(failure.text, "no probe 'teleport.weft'"));
+    cr_assert_null(try_probe(operation_named("yield"), "nobody", 1));
+    cr_assert(failure.bad_input && strstr(failure.text, "no probe 'yield.nobody'"));
+    cr_assert_null(try_probe(operation_named("cache-line"), "atomic", 1));
+    cr_assert(failure.bad_input && strstr(failure.text, "needs 2 CPUs"));
 }

@@ -1,7 +1,7 @@
 /* The cheapest way for one thread to wake one other: it sleeps at once, and the kernel is called
  * to wake it only if it does. Holds at most one token. Zeroed, it is shut. */
-#ifndef BENCH_COSTS_FUTEX_GATE_H
-#define BENCH_COSTS_FUTEX_GATE_H
+#ifndef BENCH_RUNNER_FUTEX_GATE_H
+#define BENCH_RUNNER_FUTEX_GATE_H
 
 #include <linux/futex.h>
 #include <stddef.h>

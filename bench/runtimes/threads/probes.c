@@ -15,7 +15,7 @@ struct channel {
 };
 
 static struct {
-    OWN_LINE struct futex_gate futex;
+    PROBE_LINE struct futex_gate futex;
     sem_t semaphore;
     pthread_mutex_t mutex;
     pthread_cond_t cond;
@@ -23,7 +23,7 @@ static struct {
     struct channel channel;
 } gates[3];
 
-static OWN_LINE pthread_barrier_t barrier;
+static PROBE_LINE pthread_barrier_t barrier;
 
 static void enter_with(struct probe *p, int mutex_type)
 {
@@ -52,8 +52,8 @@ static void enter_adaptive(struct probe *p)
     enter_with(p, PTHREAD_MUTEX_ADAPTIVE_NP);
 }
 
-static const struct runtime posix = {enter, threads_together, threads_yield, NULL};
-static const struct runtime adaptive = {enter_adaptive, threads_together, threads_yield, NULL};
+static const struct probe_host posix = {enter, threads_together, threads_yield, NULL};
+static const struct probe_host adaptive = {enter_adaptive, threads_together, threads_yield, NULL};
 
 /* ---- Primitives ---- */
 
@@ -238,7 +238,7 @@ static void enter_as_pair(struct probe *p)
     probe_measure(p);
 }
 
-static const struct runtime pair = {enter_as_pair, threads_together, threads_yield, NULL};
+static const struct probe_host pair = {enter_as_pair, threads_together, threads_yield, NULL};
 
 const struct probe_row thread_rows[] = {
     {"switch", "futex", &pair, by_futex},

@@ -4,6 +4,7 @@
 
 #include "runner/lanes.h"
 #include "runner/placement.h"
+#include "runner/probe.h"
 #include "runner/tally.h"
 #include "runtimes/threads/futex_signal.h"
 #include "runtimes/threads/team.h"
@@ -90,6 +91,8 @@ static void run(const struct scenario *scenario, void *graph)
     scenario->run_waiting(graph, &ops);
 }
 
+extern const struct probe_row thread_rows[], thread_task_rows[];
+
 const struct executor threads_executor = {
     .name = "threads",
     .about = "a long-lived thread per branch, stage or lane; a wait sleeps in the kernel",
@@ -97,4 +100,5 @@ const struct executor threads_executor = {
     .host = host,
     .run = run,
     .count = tally_total,
+    .probes = (const struct probe_row *const[]){thread_rows, thread_task_rows, NULL},
 };

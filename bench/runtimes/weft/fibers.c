@@ -2,6 +2,7 @@
 #include <weft.h>
 
 #include "runner/lanes.h"
+#include "runner/probe.h"
 #include "runner/tally.h"
 #include "runtimes/weft/host.h"
 
@@ -59,6 +60,8 @@ static void run(const struct scenario *scenario, void *graph)
     scenario->run_waiting(graph, &ops);
 }
 
+extern const struct probe_row weft_rows[], switch_rows[], weft_task_rows[];
+
 const struct executor fibers_executor = {
     .name = "fibers",
     .about = "libweft jobs that wait on counters",
@@ -68,4 +71,5 @@ const struct executor fibers_executor = {
     .host = weft_host,
     .run = run,
     .count = weft_host_count,
+    .probes = (const struct probe_row *const[]){weft_rows, switch_rows, weft_task_rows, NULL},
 };

@@ -1,10 +1,11 @@
 /* Each operation in libweft, through its public header and with its default settings. */
 #include "runner/patterns.h"
+#include "runtimes/weft/host.h"
 
 #include <weft.h>
 
 static struct {
-    OWN_LINE weft_counter counter;
+    PROBE_LINE weft_counter counter;
     int64_t waits;
     weft_event event;
     weft_semaphore semaphore;
@@ -15,8 +16,8 @@ static struct {
 } gates[3];
 
 static weft_scheduler *scheduler;
-static OWN_LINE weft_barrier barrier;
-static OWN_LINE weft_counter joined, parties_left;
+static PROBE_LINE weft_barrier barrier;
+static PROBE_LINE weft_counter joined, parties_left;
 static weft_job batch[BATCH_SIZE];
 
 /* ---- Runtimes ---- */
@@ -69,8 +70,7 @@ int64_t jobs_suspensions(void)
     return (int64_t)stats.suspensions;
 }
 
-static const struct runtime weft_runtime = {jobs_enter, jobs_together, weft_yield,
-                                            jobs_suspensions};
+static const struct probe_host as_jobs = {jobs_enter, jobs_together, weft_yield, jobs_suspensions};
 
 /* The party is a plain thread on the first core; one worker serves it from the second. */
 static void enter_beside(struct probe *p)
@@ -85,7 +85,7 @@ static void enter_beside(struct probe *p)
     weft_destroy(scheduler);
 }
 
-static const struct runtime beside_runtime = {enter_beside, threads_together, threads_yield, NULL};
+static const struct probe_host beside = {enter_beside, threads_together, threads_yield, NULL};
 
 /* ---- Jobs ---- */
 
@@ -266,34 +266,33 @@ SOLO(scratch, repeat, SCRATCH_BLOCKS, use_scratch)
 SOLO(submits, submit_bursts, submit)
 SOLO(lifetime, repeat_unpinned, create_and_destroy)
 
-/* WEFT_NAME tells the build against the static library from the one against the shared. */
 const struct probe_row weft_rows[] = {
-    {"kick-wait", WEFT_NAME, &weft_runtime, kick_wait},
-    {"kick-wait-idle-peer", WEFT_NAME, &weft_runtime, kick_wait},
-    {"start", WEFT_NAME, &weft_runtime, start},
-    {"late-start", WEFT_NAME, &weft_runtime, start},
-    {"batch", WEFT_NAME, &weft_runtime, batches},
-    {"for", WEFT_NAME, &weft_runtime, loops},
-    {"yield", WEFT_NAME, &weft_runtime, yields},
-    {"handoff-counter", WEFT_NAME, &weft_runtime, by_counter},
-    {"handoff-event", WEFT_NAME, &weft_runtime, by_event},
-    {"handoff-semaphore", WEFT_NAME, &weft_runtime, by_semaphore},
-    {"handoff-mutex", WEFT_NAME, &weft_runtime, by_mutex},
-    {"handoff-cond", WEFT_NAME, &weft_runtime, by_cond},
-    {"handoff-barrier", WEFT_NAME, &weft_runtime, by_barrier},
-    {"handoff-channel", WEFT_NAME, &weft_runtime, by_channel},
-    {"handoff-deadline", WEFT_NAME, &weft_runtime, by_deadline},
-    {"handoff-cross-core", WEFT_NAME, &weft_runtime, by_semaphore},
-    {"wake", WEFT_NAME, &weft_runtime, wake},
-    {"mutex-free", WEFT_NAME, &weft_runtime, mutex_free},
-    {"mutex-contended", WEFT_NAME, &weft_runtime, mutex_contended},
-    {"cond-free", WEFT_NAME, &weft_runtime, cond_free},
-    {"semaphore-free", WEFT_NAME, &weft_runtime, semaphore_free},
-    {"channel-free", WEFT_NAME, &weft_runtime, channel_free},
-    {"channel-stream", WEFT_NAME, &weft_runtime, stream},
-    {"timer", WEFT_NAME, &weft_runtime, timer},
-    {"scratch", WEFT_NAME, &weft_runtime, scratch},
-    {"submit", WEFT_NAME, &beside_runtime, submits},
-    {"create-destroy", WEFT_NAME, &thread_runtime, lifetime},
+    {"kick-wait", "weft", &as_jobs, kick_wait},
+    {"kick-wait-idle-peer", "weft", &as_jobs, kick_wait},
+    {"start", "weft", &as_jobs, start},
+    {"late-start", "weft", &as_jobs, start},
+    {"batch", "weft", &as_jobs, batches},
+    {"for", "weft", &as_jobs, loops},
+    {"yield", "weft", &as_jobs, yields},
+    {"handoff-counter", "weft", &as_jobs, by_counter},
+    {"handoff-event", "weft", &as_jobs, by_event},
+    {"handoff-semaphore", "weft", &as_jobs, by_semaphore},
+    {"handoff-mutex", "weft", &as_jobs, by_mutex},
+    {"handoff-cond", "weft", &as_jobs, by_cond},
+    {"handoff-barrier", "weft", &as_jobs, by_barrier},
+    {"handoff-channel", "weft", &as_jobs, by_channel},
+    {"handoff-deadline", "weft", &as_jobs, by_deadline},
+    {"handoff-cross-core", "weft", &as_jobs, by_semaphore},
+    {"wake", "weft", &as_jobs, wake},
+    {"mutex-free", "weft", &as_jobs, mutex_free},
+    {"mutex-contended", "weft", &as_jobs, mutex_contended},
+    {"cond-free", "weft", &as_jobs, cond_free},
+    {"semaphore-free", "weft", &as_jobs, semaphore_free},
+    {"channel-free", "weft", &as_jobs, channel_free},
+    {"channel-stream", "weft", &as_jobs, stream},
+    {"timer", "weft", &as_jobs, timer},
+    {"scratch", "weft", &as_jobs, scratch},
+    {"submit", "weft", &beside, submits},
+    {"create-destroy", "weft", &plain_threads, lifetime},
     {0},
 };

@@ -4,8 +4,6 @@
 #include <context.h>
 #include <ucontext.h>
 
-OWN_LINE char switch_stack[SWITCH_STACK_SIZE];
-
 static struct wf_context caller, answerer;
 
 PATTERN void to_answerer(void)
@@ -61,9 +59,9 @@ static void ucontext_switches(struct probe *p, int party)
 }
 
 const struct probe_row switch_rows[] = {
-    {"switch", "weft", &thread_runtime, weft_switches},
-    {"switch", "ucontext", &thread_runtime, ucontext_switches},
-    {"deep-switch", "weft", &thread_runtime, weft_switches},
-    {"deep-switch", "ucontext", &thread_runtime, ucontext_switches},
+    {"switch", "weft", &plain_threads, weft_switches},
+    {"switch", "ucontext", &plain_threads, ucontext_switches},
+    {"deep-switch", "weft", &plain_threads, weft_switches},
+    {"deep-switch", "ucontext", &plain_threads, ucontext_switches},
     {0},
 };

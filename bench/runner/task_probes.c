@@ -1,6 +1,6 @@
 /* The measurements that only the claims need. docs/claims.md says why each is made this way. */
+#include "runner/task_probes.h"
 #include "runner/patterns.h"
-#include "runtimes/task_kinds.h"
 
 #include "kernel.h"
 #include "support/fail.h"
@@ -12,6 +12,7 @@
 
 enum { CHAIN_LINKS = 100, BULK_PER_LINK = 3, BULK_JOB_NS = 10000, LOCKED_TENTHS = 2 };
 
+const struct task_kind *tasks;
 static struct gate *gates;
 
 /* Written all over, so that no page is first touched while the clock runs. */
@@ -65,7 +66,7 @@ static double elapsed_ns(const struct probe *p)
 
 /* Each token has a ring to itself. In one ring a token would catch up with another, and from then
  * on their waits would not suspend. All stop when the first has done its laps, so no core idles. */
-static void ring(struct probe *p, int party)
+void ring_party(struct probe *p, int party)
 {
     static struct probe_word stop;
     int length = (int)p->parameter;
@@ -107,7 +108,7 @@ static int64_t time_passes(uint64_t *set, size_t bytes, long count)
 
 /* The two parties take turns to pass over their own sets. Then the same passes are made over the
  * same pages, all of one set before any of the other. */
-static void indirect(struct probe *p, int party)
+void indirect_party(struct probe *p, int party)
 {
     static uint64_t *sets[2];
     size_t bytes = p->parameter;
@@ -137,14 +138,14 @@ static void indirect(struct probe *p, int party)
 
 /* ---- The kernel's scheduler ---- */
 
-static void idle(struct probe *p, int party)
+void idle_party(struct probe *p, int party)
 {
     need_gates(p, party, 2);
     wake_delay(p, party, open_second_gate, pass_gate);
 }
 
 /* Steps of one task for each thread, with a barrier that only ever spins. */
-static void spinning(struct probe *p, int party)
+void spinning_party(struct probe *p, int party)
 {
     static struct probe_word arrived;
     if (party == 0)
@@ -163,7 +164,7 @@ static void spinning(struct probe *p, int party)
         p->value = (double)(p->operations * p->parameter) / (p->cores * elapsed_ns(p));
 }
 
-static void lock_wait(struct probe *p, int party)
+void lock_wait_party(struct probe *p, int party)
 {
     need_kernel_speed(p, party);
     double locked_ns = (double)p->parameter * LOCKED_TENTHS / 10;
@@ -181,7 +182,7 @@ static void lock_wait(struct probe *p, int party)
         probe_record(p, party * p->count + i, granted - asked);
         /* Or else the fibers would run one after another, and not four to a core. */
         if (tasks->cooperative)
-            p->runtime->yield();
+            p->host->yield();
     }
     if (probe_end(p, p->count))
         p->value = stats_quantile(p->delays_ns, p->delay_count, 0.999);
@@ -215,7 +216,7 @@ static void chain_link(void *links_left)
 }
 
 /* The bulk work just fills the second core for as long as the chain takes. */
-static void chain_beside_bulk(struct probe *p, int party)
+void chain_party(struct probe *p, int party)
 {
     need_kernel_speed(p, party);
     chain.iterations = kernel_iterations(speed, BULK_JOB_NS);
@@ -249,7 +250,7 @@ static double anonymous_bytes(void)
     return 1024 * kib;
 }
 
-static void resident(struct probe *p, int party)
+void resident_party(struct probe *p, int party)
 {
     need_gates(p, party, p->count);
     probe_begin(p);
@@ -257,7 +258,7 @@ static void resident(struct probe *p, int party)
     for (long i = 0; i < p->count; i++)
         tasks->start(block, &gates[i], false);
     while (__atomic_load_n(&blocked.value, __ATOMIC_ACQUIRE) < p->count)
-        p->runtime->yield();
+        p->host->yield();
     p->value = (anonymous_bytes() - before) / (double)p->count;
 
     for (int i = 0; i < p->count; i++)
@@ -265,27 +266,5 @@ static void resident(struct probe *p, int party)
     tasks->join();
     probe_end(p, p->count);
     p->extra_name = "reserved_bytes";
-    p->extra = (double)tasks->stack_reserve();
+    p->extra = (double)tasks->stack_bytes;
 }
-
-const struct probe_row claim_rows[] = {
-    {"ring", "threads", &threads_as_tasks, ring},
-    {"ring", "fibers", &fibers_as_tasks, ring},
-    {"ring", "fibers-shared", &shared_fibers_as_tasks, ring},
-    {"indirect", "threads", &threads_as_tasks, indirect},
-    {"indirect", "fibers", &fibers_as_tasks, indirect},
-    {"indirect", "fibers-shared", &shared_fibers_as_tasks, indirect},
-    {"idle", "threads", &threads_as_tasks, idle},
-    {"idle", "fibers", &fibers_as_tasks, idle},
-    {"idle", "fibers-shared", &shared_fibers_as_tasks, idle},
-    {"spinning", "threads", &threads_as_tasks, spinning},
-    {"lock-wait", "threads", &threads_as_tasks, lock_wait},
-    {"lock-wait", "fibers", &fibers_as_tasks, lock_wait},
-    {"lock-wait", "fibers-shared", &shared_fibers_as_tasks, lock_wait},
-    {"chain", "fibers", &fibers_as_tasks, chain_beside_bulk},
-    {"chain", "fibers-shared", &shared_fibers_as_tasks, chain_beside_bulk},
-    {"resident", "threads", &threads_as_tasks, resident},
-    {"resident", "fibers", &fibers_as_tasks, resident},
-    {"resident", "fibers-shared", &shared_fibers_as_tasks, resident},
-    {0},
-};
