@@ -1,11 +1,11 @@
 /* The sweep as tables for the terminal. */
 #include "analysis/sweep.h"
 
-#include "cli/values.h"
 #include "support/fail.h"
 #include "support/fields.h"
 #include "support/table.h"
 #include "support/units.h"
+#include "support/values.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,11 +4,11 @@
 #include "analysis/sweep.h"
 #include "analysis/warnings.h"
 #include "cli/commands.h"
-#include "cli/values.h"
 #include "results/folder.h"
 #include "support/fields.h"
 #include "support/table.h"
 #include "support/units.h"
+#include "support/values.h"
 
 #include <math.h>
 #include <stdlib.h>

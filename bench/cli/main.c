@@ -1,9 +1,9 @@
 #include "build_info.h"
-#include "cli/values.h"
 #include "part.h"
 #include "results/folder.h"
 #include "support/fields.h"
 #include "support/table.h"
+#include "support/values.h"
 
 #include <errno.h>
 #include <fcntl.h>

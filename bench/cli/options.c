@@ -1,9 +1,9 @@
 #include "cli/options.h"
 
-#include "cli/values.h"
 #include "part.h"
 #include "runner/sample.h"
 #include "support/table.h"
+#include "support/values.h"
 
 #include <getopt.h>
 #include <limits.h>

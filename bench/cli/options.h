@@ -2,24 +2,7 @@
 #ifndef BENCH_CLI_OPTIONS_H
 #define BENCH_CLI_OPTIONS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-/* Lists keep the order typed, without repeats. */
-typedef struct name_list {
-    size_t count;
-    const char **items; /* in lower case */
-} name_list;
-
-typedef struct int_list {
-    size_t count;
-    int *items;
-} int_list;
-
-typedef struct number_list {
-    size_t count;
-    double *items;
-} number_list;
+#include "support/values.h"
 
 /* Groups of options that a command can accept. */
 enum {

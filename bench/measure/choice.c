@@ -1,7 +1,7 @@
 #include "measure/choice.h"
 
-#include "cli/values.h"
 #include "support/fail.h"
+#include "support/values.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,12 +1,12 @@
 #include "measure/plan.h"
 
-#include "cli/values.h"
 #include "measure/choice.h"
 #include "measure/shapes.h"
 #include "support/fail.h"
 #include "support/fields.h"
 #include "support/system.h"
 #include "support/units.h"
+#include "support/values.h"
 
 #include <errno.h>
 #include <inttypes.h>

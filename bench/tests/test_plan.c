@@ -1,9 +1,9 @@
-#include "cli/values.h"
 #include "measure/plan.h"
 #include "measure/sweep.h"
 #include "measure/trial.h"
 #include "support/fail.h"
 #include "support/fields.h"
+#include "support/values.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "cli/values.h"
 #include "support/fail.h"
 #include "support/stats.h"
 #include "support/units.h"
+#include "support/values.h"
 
 #include <criterion/criterion.h>
 #include <ctype.h>

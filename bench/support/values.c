@@ -1,4 +1,4 @@
-#include "cli/values.h"
+#include "support/values.h"
 
 #include "support/fail.h"
 #include "support/units.h"

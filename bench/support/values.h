@@ -1,10 +1,27 @@
 /* Values and lists as people type them.
  *
  * Each reader returns NULL, or a message that names the cause, which the caller frees. */
-#ifndef BENCH_CLI_VALUES_H
-#define BENCH_CLI_VALUES_H
+#ifndef BENCH_SUPPORT_VALUES_H
+#define BENCH_SUPPORT_VALUES_H
 
-#include "cli/options.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Lists keep the order typed, without repeats. */
+typedef struct name_list {
+    size_t count;
+    const char **items; /* in lower case */
+} name_list;
+
+typedef struct int_list {
+    size_t count;
+    int *items;
+} int_list;
+
+typedef struct number_list {
+    size_t count;
+    double *items;
+} number_list;
 
 #define MAX_LIST_ITEMS 4096
 
