@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const USUAL_EXECUTORS[] = {"fibers", "threads", "threads-spin", "pool",
-                                              "callbacks"};
+static const char *const USUAL_EXECUTORS[] = {"fibers", "threads",   "threads-spin",
+                                              "pool",   "pool-spin", "callbacks"};
 
 /* A workload is judged against its control, and predicted from a synthetic graph. */
 static const struct {

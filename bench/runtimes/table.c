@@ -2,8 +2,8 @@
 #include "runner/executor.h"
 
 extern const struct executor fibers_executor, threads_executor, threads_spin_executor,
-    pool_executor, callbacks_executor, thread_per_task_executor, pool_elastic_executor,
-    fibers_shared_executor;
+    pool_executor, pool_spin_executor, callbacks_executor, thread_per_task_executor,
+    pool_elastic_executor, fibers_shared_executor;
 
 const struct executor *const executors[] = {
     &serial_executor,
@@ -11,6 +11,7 @@ const struct executor *const executors[] = {
     &threads_executor,
     &threads_spin_executor,
     &pool_executor,
+    &pool_spin_executor,
     &callbacks_executor,
     &thread_per_task_executor,
     &pool_elastic_executor,

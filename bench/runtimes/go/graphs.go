@@ -123,23 +123,38 @@ func serialWavefront(w *work) (carried uint64) {
 	return carried
 }
 
-// A ring with one goroutine per worker. With one per lane, each wakes the next on its
-// own core and the other cores stay idle.
-func wavefront(w *work) uint64 {
-	size := w.workers
-	if size > w.tasks {
-		size = w.tasks
-	}
-	carried := channels(size, 1)
-	carried[0] <- 0
-	together(size, func(member uint64) {
-		in, out := carried[member], carried[(member+1)%size]
-		for i := member; i < w.length; i += size {
+// Each worker takes the next iteration, and leaves its head for whoever finds that its turn has
+// come. Nobody waits for a slow neighbour until all lanes are in flight.
+func wavefront(w *work) (carried uint64) {
+	var lock sync.Mutex
+	room := sync.NewCond(&lock)
+	lanes := make([]struct {
+		head  uint64
+		ready bool
+	}, w.tasks)
+	var started, ended uint64
+	together(w.workers, func(uint64) {
+		lock.Lock()
+		defer lock.Unlock()
+		for started < w.length {
+			if started-ended == w.tasks {
+				room.Wait()
+				continue
+			}
+			i := started
+			started++
+			lock.Unlock()
 			head := w.head(i%w.tasks, i)
-			out <- w.tail(i, head, <-in)
+			lock.Lock()
+			lanes[i%w.tasks].head, lanes[i%w.tasks].ready = head, true
+			for ; lanes[ended%w.tasks].ready; ended++ {
+				lanes[ended%w.tasks].ready = false
+				carried = w.tail(ended, lanes[ended%w.tasks].head, carried)
+			}
+			room.Broadcast()
 		}
 	})
-	return <-carried[w.length%size]
+	return carried
 }
 
 func serialTree(w *work) uint64 {

@@ -1,4 +1,7 @@
-// The OpenMP peer. docs/executors.md lists the idioms that lost to these.
+// The OpenMP peer.
+#include <atomic>
+#include <vector>
+
 #include <omp.h>
 
 #include "runner/graphs.hpp"
@@ -33,25 +36,46 @@ void run_as_tasks(const scenario &kind, void *graph)
     kind.start_flow(graph, &ops);
 }
 
-void run_equal_shares(fork_join &graph)
+// The loop's own barrier is the only one of a step. The task whose result is carried over also
+// leaves it where the next step does not write, and each thread reads it from there.
+template <bool fixed> void run_steps(fork_join &graph)
 {
+    const work &work = graph.work;
+    lone_value carried[2] = {{graph.carry}, {}};
+#pragma omp parallel
+    for (uint64_t step = 0; step < work.length; step++) {
+        uint64_t carry = carried[step % 2].value;
+        size_t carrier = step % work.tasks;
+        auto run_task = [&](size_t task) {
+            uint64_t &state = graph.states[task].value;
+            state = work_segment(&work, task, step, state + carry + task);
+            if (task == carrier)
+                carried[(step + 1) % 2].value = state;
+        };
+        if constexpr (fixed) {
 #pragma omp for schedule(static)
-    for (size_t task = 0; task < graph.work.tasks; task++)
-        fork_join_task(&graph, task);
-}
-
-void run_first_come(fork_join &graph)
-{
+            for (size_t task = 0; task < work.tasks; task++)
+                run_task(task);
+        } else {
 #pragma omp for schedule(dynamic)
-    for (size_t task = 0; task < graph.work.tasks; task++)
-        fork_join_task(&graph, task);
+            for (size_t task = 0; task < work.tasks; task++)
+                run_task(task);
+        }
+    }
 }
 
-// Items are dealt to the threads in turn, and each follows the one before it.
-void run_items_in_turn(pipeline &graph)
+// Items are dealt to the threads in turn, and each follows the one before it. A stage holds one
+// item, its buffer some more, and the next stage one. With more threads than that, a stage must
+// also wait for room. A `depend` clause takes only constant distances, so that wait is written out.
+template <bool may_overflow> void run_items_in_turn(pipeline &graph)
 {
+    struct OWN_LINE Progress {
+        std::atomic<long> items;
+    };
     auto items = static_cast<long>(graph.work.length);
     auto stages = static_cast<long>(graph.work.tasks);
+    auto lead = static_cast<long>(graph.buffer) + 1;
+    std::vector<Progress> passed(may_overflow ? stages : 0);
     uint64_t value = 0;
 #pragma omp parallel for ordered(2) schedule(static, 1) firstprivate(value)
     for (long item = 0; item < items; item++) {
@@ -59,7 +83,12 @@ void run_items_in_turn(pipeline &graph)
             if (stage == 0)
                 value = pipeline_source(&graph, item);
 #pragma omp ordered depend(sink : item - 1, stage)
+            while (may_overflow && stage + 1 < stages &&
+                   passed[stage + 1].items.load(std::memory_order_relaxed) < item - lead)
+                spin_pause();
             value = pipeline_stage(&graph, stage, item, value);
+            if (may_overflow)
+                passed[stage].items.store(item + 1, std::memory_order_relaxed);
 #pragma omp ordered depend(source)
         }
     }
@@ -82,22 +111,17 @@ void run_iterations_in_turn(wavefront &graph)
 
 void run_graph(fork_join &graph)
 {
-    auto *run_step = suits_fixed_schedule(graph.work) ? run_equal_shares : run_first_come;
-#pragma omp parallel
-    for (uint64_t step = 0; step < graph.work.length; step++) {
-        run_step(graph);
-#pragma omp master
-        fork_join_advance(&graph);
-#pragma omp barrier
-    }
+    (suits_fixed_schedule(graph.work) ? run_steps<true> : run_steps<false>)(graph);
 }
 
 void run_graph(pipeline &graph)
 {
-    if (suits_fixed_schedule(graph.work))
-        run_items_in_turn(graph);
-    else
+    if (!suits_fixed_schedule(graph.work))
         run_as_tasks(pipeline_scenario, &graph);
+    else if (static_cast<size_t>(omp_get_max_threads()) > graph.buffer + 2)
+        run_items_in_turn<true>(graph);
+    else
+        run_items_in_turn<false>(graph);
 }
 
 void run_graph(wavefront &graph)

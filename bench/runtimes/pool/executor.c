@@ -1,11 +1,12 @@
-/* pool and pool-elastic: threads that take tasks in order, and block when one waits.
+/* pool, pool-spin and pool-elastic: threads that take tasks in order, and block when one waits.
  *
  * Tasks come in batches. The lock guards the list of batches and the idle threads;
  * a task is claimed without it. No deadlock: a task waits only for earlier tasks of
  * its batch, which all have a thread already, and a joiner runs its own batch.
  *
  * The elastic pool brings in another thread whenever one blocks, so that as many
- * run as there are workers, and retires the surplus between tasks. */
+ * run as there are workers, and retires the surplus between tasks. The spinning pool idles as
+ * libweft does: whoever has nothing to do, in a task or between tasks, spins before it sleeps. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,18 @@
 #include "runner/probe.h"
 #include "runner/tally.h"
 #include "runtimes/threads/futex_signal.h"
+
+/* As long as an idle worker of libweft looks for work. */
+#define SPIN_NS 50000
+
+typedef void signal_fn(struct task_signal *signal, uint64_t n);
+
+struct policy {
+    signal_fn *post;
+    signal_fn *wait; /* of a task */
+    signal_fn *join, *idle;
+    bool elastic;
+};
 
 struct worker {
     struct task_signal wake;
@@ -42,7 +55,7 @@ struct batch {
 
 static struct {
     size_t size;
-    bool elastic;
+    struct policy policy;
     const int *cpus;
     /* Threads that are neither idle nor, in the elastic pool, blocked. Read anywhere. */
     OWN_LINE size_t running;
@@ -113,7 +126,7 @@ static void nap(bool joining)
     }
     uint64_t n = ++self->naps;
     pthread_mutex_unlock(&pool.lock);
-    (joining ? sleeping_wait : sleeping_idle)(&self->wake, n);
+    (joining ? pool.policy.join : pool.policy.idle)(&self->wake, n);
     pthread_mutex_lock(&pool.lock);
 }
 
@@ -128,12 +141,12 @@ static void rouse(struct worker *worker)
             link = &(*link)->next_idle;
         *link = worker->next_idle;
     }
-    if (worker->state == IDLE || pool.elastic)
+    if (worker->state == IDLE || pool.policy.elastic)
         add_running(1);
     worker->state = AWAKE;
     uint64_t n = worker->naps;
     pthread_mutex_unlock(&pool.lock);
-    sleeping_post(&worker->wake, n);
+    pool.policy.post(&worker->wake, n);
     pthread_mutex_lock(&pool.lock);
 }
 
@@ -161,14 +174,14 @@ static void recruit(size_t wanted)
     for (; wanted > 0 && running() < pool.size && find_work(); wanted--) {
         if (pool.idle)
             rouse(pool.idle);
-        else if (pool.elastic)
+        else if (pool.policy.elastic)
             start_worker(0);
     }
 }
 
 static void before_blocking(void)
 {
-    if (pool.elastic) {
+    if (pool.policy.elastic) {
         add_running(-1);
         recruit(1);
     }
@@ -222,7 +235,7 @@ static void serve(const bool *until)
         struct batch *batch = running() <= pool.size ? find_work() : NULL;
         if (batch) {
             batch->helpers++;
-            help(batch, pool.elastic);
+            help(batch, pool.policy.elastic);
         } else {
             add_running(-1);
             nap(false);
@@ -262,7 +275,7 @@ static void for_each(size_t count, range_fn *fn, void *arg)
         before_blocking();
         if (!batch.complete)
             nap(true);
-        else if (pool.elastic)
+        else if (pool.policy.elastic)
             add_running(1); /* it ended while another thread was being brought in */
     }
     pthread_mutex_unlock(&pool.lock);
@@ -274,7 +287,7 @@ static void sequence(size_t count, size_t window, indexed_fn *fn, void *arg)
     struct slot *slots = memset(needed(aligned_alloc(CACHE_LINE, bytes)), 0, bytes);
     struct batch batch = {.task = fn, .arg = arg, .count = count, .window = window, .slots = slots};
     open_batch(&batch, window);
-    help(&batch, pool.elastic);
+    help(&batch, pool.policy.elastic);
     serve(&batch.complete);
     pthread_mutex_unlock(&pool.lock);
     free(slots);
@@ -295,7 +308,7 @@ static void elastic_wait(struct task_signal *signal, uint64_t n)
 
 /* ---- The executors ---------------------------------------------------------- */
 
-static struct waiting_ops ops = {.for_each = for_each, .sequence = sequence, .post = sleeping_post};
+static struct waiting_ops ops = {.for_each = for_each, .sequence = sequence};
 
 static void stop_workers(void)
 {
@@ -314,14 +327,16 @@ static void stop_workers(void)
     }
 }
 
-static int host(const struct sample_request *request, bool elastic, task_fn *body, void *arg)
+static int host(const struct sample_request *request, struct policy policy, task_fn *body,
+                void *arg)
 {
     pool.size = request->workers;
-    pool.elastic = elastic;
-    pool.cpus = elastic ? NULL : worker_cpus(request);
+    pool.policy = policy;
+    pool.cpus = policy.elastic ? NULL : worker_cpus(request);
     pool.running = 0;
     pool.stopping = false;
-    ops.wait = elastic ? elastic_wait : sleeping_wait;
+    ops.post = policy.post;
+    ops.wait = policy.wait;
 
     self = new_worker(0);
     pthread_mutex_lock(&pool.lock);
@@ -340,12 +355,21 @@ static int host(const struct sample_request *request, bool elastic, task_fn *bod
 
 static int host_fixed(const struct sample_request *request, task_fn *body, void *arg)
 {
-    return host(request, false, body, arg);
+    struct policy policy = {sleeping_post, sleeping_wait, sleeping_wait, sleeping_idle, false};
+    return host(request, policy, body, arg);
+}
+
+static int host_spinning(const struct sample_request *request, task_fn *body, void *arg)
+{
+    struct policy policy = {spinning_post, spinning_wait, spinning_wait, spinning_idle, false};
+    spinning_set_limit(request->spin_ns ? request->spin_ns : SPIN_NS);
+    return host(request, policy, body, arg);
 }
 
 static int host_elastic(const struct sample_request *request, task_fn *body, void *arg)
 {
-    return host(request, true, body, arg);
+    struct policy policy = {sleeping_post, elastic_wait, sleeping_wait, sleeping_idle, true};
+    return host(request, policy, body, arg);
 }
 
 static const char *refusal_fixed(const struct scenario *scenario)
@@ -380,6 +404,16 @@ const struct executor pool_executor = {
     .run = run,
     .count = count,
     .probes = (const struct probe_row *const[]){pool_rows, NULL},
+};
+
+const struct executor pool_spin_executor = {
+    .name = "pool-spin",
+    .about = "the pool with the fibers' idle policy: a wait spins for 50 µs, then sleeps",
+    .pins = true,
+    .refusal = refusal_fixed,
+    .host = host_spinning,
+    .run = run,
+    .count = count,
 };
 
 const struct executor pool_elastic_executor = {

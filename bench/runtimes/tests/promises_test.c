@@ -80,7 +80,7 @@ Test(promises, a_window_holds_and_nested_loops_are_joined)
                 cr_assert_eq(notes.ended[i], 1, "%s, task %zu", under_test->name, i);
         }
     }
-    cr_assert_eq(tried, 7);
+    cr_assert_eq(tried, 8);
 }
 
 static char order[8];

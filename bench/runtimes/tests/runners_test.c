@@ -160,7 +160,7 @@ Test(runners, binding_is_read_back)
 
 Test(runners, only_recursion_is_refused_and_with_a_reason)
 {
-    const char *blocking[] = {"threads", "pool", "thread-per-task", "pool-elastic"};
+    const char *blocking[] = {"threads", "pool", "pool-spin", "thread-per-task", "pool-elastic"};
     size_t refusals = 0;
     for (size_t e = 0; e < catalog.count; e++)
         for (size_t s = 0; s < COUNT_OF(synthetic); s++)
@@ -228,6 +228,36 @@ Test(runners, a_recording_has_each_segment_after_its_inputs)
     reply = take(request);
     cr_assert_eq(json_array_size(reply.spans), 10);
     sample_reply_free(&reply);
+}
+
+static void check_buffer_bound(const char *scenario, const struct catalog_entry *entry)
+{
+    /* A pool and oneTBB bound the items in the whole pipeline instead. */
+    bool has_buffers = !strcmp(entry->name, "openmp") || !strcmp(entry->name, "fibers");
+    if (strcmp(scenario, "pipeline") != 0 || !has_buffers)
+        return;
+    enum { STAGES = 6, ITEMS = 21 };
+    struct sample_request request = small(scenario, entry->name, STAGES);
+    request.graph.shape = (struct shape){.width = 1, .buffer = 1};
+    request.record = (size_t)STAGES * ITEMS;
+    struct sample_reply reply = take(request);
+    json_int_t starts[STAGES][ITEMS] = {0};
+    json_int_t ends[STAGES][ITEMS] = {0};
+    for (size_t i = 0; i < json_array_size(reply.spans); i++) {
+        json_int_t start, end, cpu, stage, item;
+        json_unpack(json_array_get(reply.spans, i), "[IIIII]", &start, &end, &cpu, &stage, &item);
+        starts[stage][item] = start;
+        ends[stage][item] = end;
+    }
+    for (size_t stage = 1; stage < STAGES; stage++)
+        for (size_t item = 3; item < ITEMS; item++)
+            cr_assert(starts[stage - 1][item] >= ends[stage][item - 3], "%s", entry->name);
+    sample_reply_free(&reply);
+}
+
+Test(runners, a_stage_is_never_further_ahead_than_its_buffer_allows)
+{
+    for_each_pairing(check_buffer_bound);
 }
 
 Test(runners, an_event_is_counted_or_null_with_a_reason)
