@@ -18,14 +18,27 @@ weft_context_dep = declare_dependency(
   dependencies: m_dep,
 )
 weft_quota_dep = declare_dependency(
-  sources: files('src/os/quota.c'),
+  sources: files('src/os/linux/quota.c'),
   include_directories: include_directories('src'),
 )
 
-weft_sources = context_sources + files(
+os_sources = files(
+  'src/os/linux/cpus.c',
+  'src/os/linux/memory.c',
+  'src/os/linux/overflow.c',
+  'src/os/linux/process.c',
+  'src/os/linux/quota.c',
+  'src/os/linux/symbols.c',
+  'src/os/linux/sync.c',
+  'src/os/linux/thread.c',
+  hwloc_dep.found() ? 'src/os/linux/topology_hwloc.c' : 'src/os/linux/topology_none.c',
+)
+
+weft_sources = context_sources + os_sources + files(
   'src/arch/unwind.S',
   'src/base/heap.c',
   'src/base/latch.c',
+  'src/base/lock.c',
   'src/base/pool.c',
   'src/debug/backtrace.c',
   'src/debug/debugger.c',
@@ -40,9 +53,6 @@ weft_sources = context_sources + files(
   'src/memory/scratch.c',
   'src/memory/stack.c',
   'src/os/fatal.c',
-  'src/os/quota.c',
-  'src/os/symbols.c',
-  'src/os/sync.c',
   'src/sched/choose.c',
   'src/sched/idle.c',
   'src/sched/job.c',
@@ -65,7 +75,6 @@ weft_sources = context_sources + files(
   'src/sync/counter.c',
   'src/sync/mutex.c',
   'src/sync/semaphore.c',
-  hwloc_dep.found() ? 'src/os/topology_hwloc.c' : 'src/os/topology_none.c',
 )
 weft_deps = [threads_dep, hwloc_dep, m_dep]
 weft_c_args = context_args + '-fexceptions'

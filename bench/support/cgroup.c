@@ -1,6 +1,6 @@
 #include "support/cgroup.h"
 
-#include "os/quota.h"
+#include "os/linux/quota.h"
 #include "support/fail.h"
 #include "support/system.h"
 

@@ -7,7 +7,8 @@
 #ifndef WEFT_LATCH_H
 #define WEFT_LATCH_H
 
-#include "os/sync.h"
+#include "base/atomic.h"
+#include "os/os.h"
 
 #define LATCH_CLOSED UINT64_C(1)
 #define LATCH_STAMP_STEP UINT64_C(2)

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "debug/text.h"
 #include "memory/stack.h"
@@ -101,7 +100,7 @@ static struct trace *reserve_trace(int workers, size_t max_events)
     if (max_events > (SIZE_MAX - head) / per_event)
         return NULL;
     size_t size = head + max_events * per_event;
-    struct trace *trace = wf_reserve(size);
+    struct trace *trace = wf_map(size);
     if (!trace)
         return NULL;
     struct record *records = (struct record *)&trace->logs[lanes];
@@ -120,7 +119,7 @@ static int start(struct weft_scheduler *s, size_t max_events)
         return -EBUSY;
     if (!observers->lanes) {
         size_t size = ((size_t)s->worker_count + 1) * sizeof(struct lane);
-        observers->lanes = aligned_alloc(_Alignof(struct lane), size);
+        observers->lanes = wf_allocate_aligned(_Alignof(struct lane), size);
         if (!observers->lanes)
             return -ENOMEM;
         memset(observers->lanes, 0, size);
@@ -176,13 +175,13 @@ int weft_trace_stop(weft_scheduler *s, FILE *out)
         return -EINVAL;
     if (out)
         wf_trace_write(trace, out);
-    munmap(trace, trace->size);
+    wf_unmap(trace, trace->size);
     return out && !wf_text_flush(out) ? -EIO : 0;
 }
 
 void wf_trace_free(struct weft_scheduler *s)
 {
     if (s->observers.trace)
-        munmap(s->observers.trace, s->observers.trace->size);
-    free(s->observers.lanes);
+        wf_unmap(s->observers.trace, s->observers.trace->size);
+    wf_free_aligned(s->observers.lanes);
 }

@@ -2,7 +2,6 @@
  * for each stretch that a job runs, and a flow from each signal to its resume. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "debug/text.h"
 #include "debug/trace.h"
@@ -181,7 +180,7 @@ static void name_lane(const struct pen *pen, int lane, int workers)
 void wf_trace_write(struct trace *trace, FILE *out)
 {
     pair_signals_with_resumes(trace);
-    int process = (int)getpid();
+    int process = wf_process_id();
     uint64_t dropped = 0;
     fprintf(out,
             "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":%d,\"tid\":1,\"name\":\"process_name\","

@@ -1,7 +1,6 @@
 #include "memory/scratch.h"
 
 #include <stdalign.h>
-#include <sys/mman.h>
 
 #include "debug/tools.h"
 #include "memory/stack.h"
@@ -85,7 +84,7 @@ static struct scratch *create(size_t arena_size)
     size_t head = wf_round_to_pages(sizeof(struct scratch));
     size_t span = wf_round_to_pages(arena_size + FORBIDDEN_AHEAD);
     int saved_errno = errno;
-    struct scratch *scratch = wf_reserve(head + ARENAS * span);
+    struct scratch *scratch = wf_map(head + ARENAS * span);
     errno = saved_errno;
     if (!scratch)
         return NULL;
@@ -108,7 +107,7 @@ static void destroy(void *pair)
         if (a->checked) /* for whatever is mapped here next */
             wf_tools_allow(a->base, a->most_used + FORBIDDEN_AHEAD);
     }
-    munmap(scratch, scratch->mapped);
+    wf_unmap(scratch, scratch->mapped);
 }
 
 void wf_scratch_release(struct worker *w, struct scratch *scratch)
@@ -118,7 +117,7 @@ void wf_scratch_release(struct worker *w, struct scratch *scratch)
         rewind_to(a, 0);
         if (unlikely(a->most_used > KEPT_BYTES)) {
             size_t excess = a->most_used - KEPT_BYTES;
-            (void)madvise(a->base + KEPT_BYTES, excess, MADV_DONTNEED);
+            wf_decommit(a->base + KEPT_BYTES, wf_round_to_pages(excess));
             if (a->checked)
                 wf_tools_allow(a->base + KEPT_BYTES, excess + FORBIDDEN_AHEAD);
             a->most_used = KEPT_BYTES;
@@ -149,23 +148,11 @@ static NOINLINE struct scratch *take_for_job(struct worker *w)
                                           : create(w->scheduler->scratch_size);
 }
 
-static pthread_key_t thread_key;
-static bool has_thread_key;
-
-static void create_thread_key(void)
-{
-    has_thread_key = pthread_key_create(&thread_key, destroy) == 0;
-}
-
 static NOINLINE struct scratch *scratch_of_thread(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_thread_key);
-    if (!has_thread_key)
-        return NULL;
-    struct scratch *scratch = pthread_getspecific(thread_key);
+    struct scratch *scratch = wf_thread_value();
     if (!scratch && (scratch = create(DEFAULT_SCRATCH_SIZE)) &&
-        pthread_setspecific(thread_key, scratch) != 0) {
+        !wf_thread_set_value(scratch, destroy)) {
         destroy(scratch);
         return NULL;
     }

@@ -1,17 +1,9 @@
 #include "memory/stack.h"
 
-#include <linux/futex.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "debug/tools.h"
 #include "os/fatal.h"
-
-#ifndef MADV_GUARD_INSTALL
-#define MADV_GUARD_INSTALL 102 /* Linux 6.13 */
-#endif
 
 /* Beyond stack_size, for the frames of jobs whose waits run other jobs. */
 #define HEADROOM ((size_t)64 << 10)
@@ -29,28 +21,10 @@ struct slab {
     size_t size, used;
 };
 
-size_t wf_round_to_pages(size_t size)
-{
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    return (size + page - 1) / page * page;
-}
-
-void *wf_reserve(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    /* Or the first touch could commit 2 MiB. A kernel without huge pages refuses. */
-    (void)madvise(memory, size, MADV_NOHUGEPAGE);
-    return memory;
-}
-
 void wf_stacks_init(struct stacks *stacks)
 {
-    pthread_mutex_init(&stacks->mutex, NULL);
     /* Valgrind would not know that it cannot read a guard region. */
-    stacks->guard_regions = !wf_tools_under_valgrind();
+    stacks->guard_method = wf_tools_under_valgrind() ? GUARD_BY_PROTECTION : GUARD_UNTRIED;
 }
 
 void wf_stacks_free(struct stacks *stacks)
@@ -60,26 +34,9 @@ void wf_stacks_free(struct stacks *stacks)
     while (stacks->slabs) {
         struct slab *slab = stacks->slabs;
         stacks->slabs = slab->older;
-        munmap(slab->base, slab->size);
+        wf_unmap(slab->base, slab->size);
         free(slab);
     }
-    pthread_mutex_destroy(&stacks->mutex);
-}
-
-/* Emulators accept advice that they do not know, so let the kernel try to read. */
-static bool faults(void *address)
-{
-    return syscall(SYS_futex, address, FUTEX_WAIT_PRIVATE, 1, NULL) != 0 && errno == EFAULT;
-}
-
-static bool install_guard(struct stacks *stacks, char *guard, size_t size)
-{
-    if (stacks->guard_regions) {
-        if (madvise(guard, size, MADV_GUARD_INSTALL) == 0 && (stacks->count > 0 || faults(guard)))
-            return true;
-        stacks->guard_regions = false;
-    }
-    return mprotect(guard, size, PROT_NONE) == 0;
 }
 
 /* Slabs grow with the number of stacks, up to a limit. */
@@ -91,7 +48,7 @@ static struct slab *slab_with_room(struct stacks *stacks, size_t span)
     if (count > LARGEST_SLAB / span)
         count = span < LARGEST_SLAB / 8 ? LARGEST_SLAB / span : 1;
     struct slab *slab = malloc(sizeof *slab);
-    char *base = slab ? wf_reserve(count * span) : NULL;
+    char *base = slab ? wf_map(count * span) : NULL;
     if (!base) {
         free(slab);
         return NULL;
@@ -107,7 +64,7 @@ static struct fiber *cut_stack(struct weft_scheduler *s, size_t size, void (*ent
     size_t guard = wf_round_to_pages(STACK_GUARD_SIZE);
     size_t span = guard + wf_round_to_pages(size + HEADROOM);
     struct slab *slab = slab_with_room(stacks, span);
-    if (!slab || !install_guard(stacks, slab->base + slab->used, guard))
+    if (!slab || !wf_guard(slab->base + slab->used, guard, &stacks->guard_method))
         return NULL;
     char *bottom = slab->base + slab->used + guard;
     slab->used += span;
@@ -129,9 +86,9 @@ static struct fiber *cut_stack(struct weft_scheduler *s, size_t size, void (*ent
 
 static struct fiber *create(struct weft_scheduler *s, size_t size, void (*entry)(void *))
 {
-    pthread_mutex_lock(&s->stacks.mutex);
+    wf_lock(&s->stacks.lock);
     struct fiber *fiber = cut_stack(s, size, entry);
-    pthread_mutex_unlock(&s->stacks.mutex);
+    wf_unlock(&s->stacks.lock);
     return fiber;
 }
 
@@ -154,21 +111,9 @@ void wf_stacks_exhausted(struct weft_scheduler *s)
              load_relaxed(&s->stacks.count), s->stack_size >> 10);
 }
 
-/* Stacks grow down and keep their pages, so the lowest resident one marks the depth. */
 static size_t depth_of(const struct fiber *fiber)
 {
-    size_t page = wf_round_to_pages(1);
-    size_t pages = wf_round_to_pages(fiber->size + sizeof *fiber) / page;
-    unsigned char resident[128];
-    for (size_t first = 0; first < pages; first += sizeof resident) {
-        size_t count = pages - first < sizeof resident ? pages - first : sizeof resident;
-        if (mincore(fiber->bottom + first * page, count * page, resident) != 0)
-            return 0;
-        for (size_t i = 0; i < count; i++)
-            if (resident[i] & 1)
-                return (pages - first - i) * page;
-    }
-    return 0;
+    return wf_stack_depth(fiber->bottom, wf_round_to_pages(fiber->size + sizeof *fiber));
 }
 
 size_t weft_deepest_stack(weft_scheduler *s)

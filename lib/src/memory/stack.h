@@ -7,11 +7,6 @@
 /* No frame of 64 KiB can step over this. */
 #define STACK_GUARD_SIZE ((size_t)68 << 10)
 
-size_t wf_round_to_pages(size_t size);
-
-/* Reserves zeroed address space, which is committed as it is touched. NULL on failure. */
-void *wf_reserve(size_t size);
-
 void wf_stacks_init(struct stacks *stacks);
 void wf_stacks_free(struct stacks *stacks);
 

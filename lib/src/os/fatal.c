@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "os/os.h"
 
 /* Stays clear of stderr's lock and buffer: this also runs in the overflow
  * handler, in the child of a fork, and on small stacks. */
@@ -18,6 +19,6 @@ void wf_fatal(const char *format, ...)
     va_end(arguments);
     length = strlen(message);
     message[length++] = '\n';
-    (void)!write(STDERR_FILENO, message, length);
+    wf_write_error(message, length);
     abort();
 }

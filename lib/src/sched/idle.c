@@ -125,7 +125,7 @@ static void rouse_and_open(struct worker *w)
     latch_open(&w->scheduler->idle.latch);
     tally_shared_write(current_worker());
     if (vacant)
-        wf_seat_summon(w->scheduler);
+        wf_seat_summon(&w->scheduler->seat);
     else
         wf_futex_wake(&w->asleep);
 }

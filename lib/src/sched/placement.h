@@ -2,24 +2,33 @@
 #ifndef WEFT_PLACEMENT_H
 #define WEFT_PLACEMENT_H
 
-#include "sched/state.h"
+#include "os/os.h"
 
-/* Sets worker_count and, with `pin`, chooses the CPUs. `workers` may be 0. */
-int wf_placement_create(struct weft_scheduler *s, int workers, bool pin);
-void wf_placement_free(struct weft_scheduler *s);
+struct placement {
+    int worker_count;
+    bool crowded; /* more workers than CPUs */
+    bool caller_is_bound;
+    struct origin *origin;
+    struct topology *topology; /* NULL unless workers are pinned */
+};
 
-void wf_placement_find_near(struct worker *w);
+/* `p` is zeroed, and needs wf_placement_free after a failure too. `workers` may be 0. */
+int wf_placement_init(struct placement *p, int workers, bool pin);
+void wf_placement_free(struct placement *p);
 
-/* Sends a worker's new thread to its CPU, or at least off the caller's. */
-int wf_placement_start(struct weft_scheduler *s, pthread_t thread, int worker);
+/* Lists up to `most` other workers, nearest first, and returns how many. */
+int wf_placement_near(const struct placement *p, int worker, int16_t *near, int most);
+
+/* Starts the thread of a worker, on its CPU. `*thread` is set if it runs, after a failure too. */
+int wf_placement_start(const struct placement *p, int worker, struct wf_thread **thread,
+                       void (*fn)(void *), void *arg);
 
 /* These do nothing unless workers are pinned. */
-int wf_placement_bind(struct weft_scheduler *s, pthread_t thread, int worker);
-void wf_placement_bind_caller(struct weft_scheduler *s);
-void wf_placement_restore_caller(struct weft_scheduler *s);
+void wf_placement_bind_caller(struct placement *p);
+void wf_placement_restore_caller(const struct placement *p);
 
-/* For a thread that was started on demand, by whoever needed it: gives it the
- * affinity, scheduling policy and signal mask of the scheduler's creator. */
-void wf_placement_inherit(const struct weft_scheduler *s);
+/* For a thread that was started on demand, by whoever needed it: gives it the CPUs and the
+ * priority of the scheduler's creator. */
+void wf_placement_inherit(const struct placement *p);
 
 #endif

@@ -1,7 +1,6 @@
 #include "sched/process.h"
 
 #include "debug/observe.h"
-#include "memory/overflow.h"
 #include "os/fatal.h"
 
 /* Written only in the child of a fork, while it has one thread. */
@@ -10,7 +9,6 @@ static unsigned generation;
 static void in_child(void)
 {
     generation++;
-    wf_overflow_handler_after_fork();
     wf_debugger_after_fork();
     /* A job that forked is a plain thread in the child. If it ends there, the
      * worker's next choice aborts. */
@@ -22,13 +20,8 @@ static void in_child(void)
 
 int wf_process_adopt(struct weft_scheduler *s)
 {
-    /* Two threads may both register, which does no harm. */
-    static bool registered;
-    if (!load_acquire(&registered)) {
-        if (pthread_atfork(NULL, NULL, in_child) != 0)
-            return -ENOMEM;
-        store_release(&registered, true);
-    }
+    if (!wf_on_fork(in_child))
+        return -ENOMEM;
     s->process_generation = generation;
     return 0;
 }

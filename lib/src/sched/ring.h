@@ -8,7 +8,7 @@
 #ifndef WEFT_RING_H
 #define WEFT_RING_H
 
-#include "os/sync.h"
+#include "base/atomic.h"
 #include "sched/task.h"
 
 #ifndef RING_SLOTS

@@ -1,7 +1,6 @@
 /* A scheduler's life: create, run, stop, destroy. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "debug/observe.h"
 #include "memory/overflow.h"
@@ -63,7 +62,7 @@ static int init_worker(struct weft_scheduler *s, int index)
             w->ends[level][kind].ring = &w->shelves[level][kind].ring;
     if (s->handles_overflow)
         w->signal_stack = (char *)&s->workers[s->worker_count] + (size_t)index * SIGNAL_STACK_SIZE;
-    wf_placement_find_near(w);
+    w->near_count = wf_placement_near(&s->placement, index, w->near, NEAR_WORKERS);
 
     struct fiber *fiber = wf_fiber_create(s, wf_worker_loop);
     if (!fiber)
@@ -72,28 +71,67 @@ static int init_worker(struct weft_scheduler *s, int index)
     return 0;
 }
 
-static void *worker_thread(void *worker)
+static void worker_thread(void *worker)
 {
     wf_worker_serve(worker, NULL);
-    return NULL;
+}
+
+static void stand_in(void *scheduler)
+{
+    struct worker *w = ((struct weft_scheduler *)scheduler)->workers;
+    wf_idle_occupy(w);
+    wf_worker_serve(w, NULL);
+    wf_idle_vacate(w);
+}
+
+static void dismiss_stand_in(void *scheduler)
+{
+    struct weft_scheduler *s = scheduler;
+    store_relaxed(&s->workers[0].dismissed, true);
+    fetch_or(&s->attention, ATTEND_DISMISSAL);
+    wf_idle_wake(&s->workers[0], false);
+}
+
+static void forget_dismissal(void *scheduler)
+{
+    struct weft_scheduler *s = scheduler;
+    store_relaxed(&s->workers[0].dismissed, false);
+    if (attention_of(s) & ATTEND_DISMISSAL)
+        fetch_and(&s->attention, ~(unsigned)ATTEND_DISMISSAL);
+}
+
+static const struct seat_calls seat_calls = {stand_in, dismiss_stand_in, forget_dismissal};
+
+static bool take_seat(struct weft_scheduler *s)
+{
+    if (!wf_seat_take(&s->seat))
+        return false;
+    wf_idle_occupy(&s->workers[0]);
+    s->workers[0].is_main = true;
+    return true;
+}
+
+static void leave_seat(struct weft_scheduler *s)
+{
+    s->workers[0].is_main = false;
+    wf_idle_vacate(&s->workers[0]);
+    wf_seat_leave(&s->seat);
 }
 
 static int start_workers(struct weft_scheduler *s)
 {
-    s->workers = wf_reserve(size_of_workers(s));
+    s->worker_count = s->placement.worker_count;
+    s->crowded = s->placement.crowded;
+    s->workers = wf_map(size_of_workers(s));
     int error = s->workers ? 0 : -ENOMEM;
     for (int i = 0; i < s->worker_count && !error; i++)
         error = init_worker(s, i);
     if (!error)
         wf_idle_init(s);
-    for (int i = 1; i < s->worker_count && !error; i++) {
-        struct worker *w = &s->workers[i];
-        error = -pthread_create(&w->thread, NULL, worker_thread, w);
-        s->threads_started += !error;
-        if (!error)
-            error = wf_placement_start(s, w->thread, i);
-    }
-    return error;
+    for (int i = 1; i < s->worker_count && !error; i++)
+        error = wf_placement_start(&s->placement, i, &s->workers[i].thread, worker_thread,
+                                   &s->workers[i]);
+    return error ? error : wf_seat_open(&s->seat, &s->placement, &seat_calls, s);
 }
 
 static void free_queues(struct weft_scheduler *s)
@@ -116,13 +154,13 @@ static void free_queues(struct weft_scheduler *s)
 /* No job is left, or none has been started. */
 static void dismantle(struct weft_scheduler *s)
 {
-    for (int i = 1; i <= s->threads_started; i++) {
+    for (int i = 1; s->workers && i < s->worker_count && s->workers[i].thread; i++) {
         store_relaxed(&s->workers[i].dismissed, true);
         wf_idle_wake(&s->workers[i], false);
     }
-    for (int i = 1; i <= s->threads_started; i++)
-        pthread_join(s->workers[i].thread, NULL);
-    wf_seat_close(s);
+    for (int i = 1; s->workers && i < s->worker_count && s->workers[i].thread; i++)
+        wf_thread_join(s->workers[i].thread);
+    wf_seat_close(&s->seat);
     wf_helpers_free(&s->helpers);
     for (unsigned steps = 0; load_acquire(&s->visitors) > 0;)
         wf_back_off(&steps);
@@ -131,14 +169,13 @@ static void dismantle(struct weft_scheduler *s)
         free_queues(s);
         wf_scratch_free_spares(s);
         wf_observers_free(s);
-        munmap(s->workers, size_of_workers(s));
+        wf_unmap(s->workers, size_of_workers(s));
     }
     if (s->handles_overflow)
-        wf_overflow_handler_release();
+        wf_fault_handler_release();
     wf_stacks_free(&s->stacks);
-    wf_seat_free(s);
-    wf_placement_free(s);
-    free(s);
+    wf_placement_free(&s->placement);
+    wf_free_aligned(s);
 }
 
 int weft_create(weft_scheduler **out, const weft_config *config)
@@ -151,20 +188,18 @@ int weft_create(weft_scheduler **out, const weft_config *config)
     *out = NULL;
     if (!is_valid(config))
         return -EINVAL;
-    struct weft_scheduler *s = aligned_alloc(_Alignof(struct weft_scheduler), sizeof *s);
+    struct weft_scheduler *s = wf_allocate_aligned(_Alignof(struct weft_scheduler), sizeof *s);
     if (!s)
         return -ENOMEM;
     memset(s, 0, sizeof *s);
     apply(s, config);
     wf_stacks_init(&s->stacks);
-    wf_seat_init(s);
-    wf_helpers_init(&s->helpers);
 
     int error = wf_process_adopt(s);
     if (s->handles_overflow)
-        wf_overflow_handler_retain();
+        wf_fault_handler_retain(wf_report_overflow);
     if (!error)
-        error = wf_placement_create(s, config->workers, config->pin);
+        error = wf_placement_init(&s->placement, config->workers, config->pin);
     if (!error)
         error = start_workers(s);
     if (error) {
@@ -199,10 +234,10 @@ static void run_roots(void *fiber)
 
 static void serve_as_main(struct weft_scheduler *s, struct fiber *first)
 {
-    wf_placement_bind_caller(s);
+    wf_placement_bind_caller(&s->placement);
     wf_idle_end_search(&s->workers[0]);
     wf_worker_serve(&s->workers[0], first);
-    wf_placement_restore_caller(s);
+    wf_placement_restore_caller(&s->placement);
 }
 
 static void refuse_in_job(const char *call)
@@ -220,7 +255,7 @@ int weft_run(weft_scheduler *s, weft_fn *root, void *arg)
         return -ECHILD;
     if (weft_stopping(s))
         return -ECANCELED;
-    if (!wf_seat_take(s))
+    if (!take_seat(s))
         return -EBUSY;
     struct fiber *fiber = s->root.fiber ? s->root.fiber : wf_fiber_create_root(s, run_roots);
     if (fiber) {
@@ -230,7 +265,7 @@ int weft_run(weft_scheduler *s, weft_fn *root, void *arg)
         serve_as_main(s, fiber);
     }
     int result = !fiber ? -ENOMEM : weft_stopping(s) ? -ECANCELED : 0;
-    wf_seat_leave(s);
+    leave_seat(s);
     return result;
 }
 
@@ -239,7 +274,7 @@ void weft_destroy(weft_scheduler *s)
     if (!s || wf_predates_fork(s))
         return;
     refuse_in_job("weft_destroy");
-    if (!wf_seat_take(s))
+    if (!take_seat(s))
         wf_fatal("weft_destroy: a thread is still inside weft_run");
     wf_idle_drain(s);
     serve_as_main(s, NULL);

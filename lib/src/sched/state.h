@@ -3,15 +3,14 @@
 #ifndef WEFT_STATE_H
 #define WEFT_STATE_H
 
-#include <pthread.h>
-
 #include "base/heap.h"
+#include "base/lock.h"
 #include "base/pool.h"
 #include "context.h"
 #include "sched/queue.h"
 #include "sched/ring.h"
-
-#define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
+#include "sched/seat.h"
+#include "sync/blocking.h"
 
 /* ---- Jobs and fibers ---- */
 
@@ -128,7 +127,7 @@ struct worker {
     int16_t near[NEAR_WORKERS]; /* nearest first */
     struct fiber native;        /* the thread's own stack */
     char *signal_stack;
-    pthread_t thread;
+    struct wf_thread *thread;
 
     /* Guarded by the scheduler's idle latch while the worker is listed as asleep. */
     OWN_LINES uint32_t asleep; /* a futex */
@@ -203,21 +202,15 @@ struct weft_scheduler {
 
     OWN_LINES struct stacks {
         struct pool pool;
-        pthread_mutex_t mutex; /* guards the rest */
-        struct fiber *newest;  /* released, for readers that hold no mutex */
+        struct lock lock;     /* guards the rest */
+        struct fiber *newest; /* released, for readers that hold no lock */
         struct slab *slabs;
         size_t count;
-        bool guard_regions;
+        enum guard_method guard_method;
     } stacks;
     struct pool arenas;
 
-    /* Which thread serves as worker 0; see seat.h. */
-    struct seat {
-        pthread_mutex_t mutex; /* guards the rest */
-        pthread_cond_t changed;
-        bool caller, stand_in; /* has the seat, or in the caller's case waits for it */
-        bool summoned, started, closed;
-    } seat;
+    struct seat seat;
 
     struct root {
         struct fiber *fiber;
@@ -225,16 +218,7 @@ struct weft_scheduler {
         void *arg;
     } root;
 
-    /* Threads for weft_blocking. */
-    struct helpers {
-        int unfinished;        /* calls, queued or running */
-        pthread_mutex_t mutex; /* guards the rest */
-        pthread_cond_t changed;
-        struct blocking_call *first, *last;
-        int count;
-        bool closed;
-        pthread_t threads[WEFT_MAX_BLOCKING_THREADS];
-    } helpers;
+    struct helpers helpers;
 
     OWN_LINES struct observers {
         /* Written under the latch, and read by workers without it. */
@@ -247,15 +231,13 @@ struct weft_scheduler {
         struct weft_scheduler *older, **link; /* see debugger.c */
     } observers;
 
-    struct placement *placement;
-    int threads_started;
+    struct placement placement;
     bool handles_overflow;
 };
 
 /* ---- The calling thread's worker ---- */
 
-extern __attribute__((visibility("hidden"),
-                      tls_model("initial-exec"))) _Thread_local struct worker *wf_worker;
+extern FAST_THREAD_LOCAL struct worker *wf_worker;
 
 struct worker *wf_read_worker(void);
 
@@ -263,7 +245,7 @@ struct worker *wf_read_worker(void);
  * a switch, so it must never see that of wf_worker. */
 static inline struct worker *current_worker(void)
 {
-#if defined(__x86_64__) && defined(__LP64__)
+#if defined(__x86_64__) && defined(__LP64__) && defined(WF_INITIAL_EXEC)
     struct worker *worker;
     __asm__ volatile("mov wf_worker@gottpoff(%%rip), %0\n\tmov %%fs:(%0), %0"
                      : "=r"(worker)

@@ -1,6 +1,5 @@
 #include "sched/worker.h"
 
-#include "memory/overflow.h"
 #include "memory/stack.h"
 #include "sched/choose.h"
 #include "sched/fiber.h"
@@ -21,7 +20,7 @@ NOINLINE struct worker *wf_read_worker(void)
 NOINLINE int *weft_errno_location(void)
 {
     __asm__ volatile("" ::: "memory");
-    return __errno_location();
+    return wf_errno_location();
 }
 
 bool weft_is_main_thread(void)
@@ -111,7 +110,7 @@ static void rest(struct worker *w, int64_t *idle_call_due)
 
 void wf_worker_serve(struct worker *w, struct fiber *first)
 {
-    bool lent = wf_signal_stack_lend(w);
+    unsigned changes = wf_thread_enter(w->signal_stack);
     w->errno_location = &errno;
     w->fiber = &w->native;
     wf_tools_adopt_thread(&w->native);
@@ -129,6 +128,5 @@ void wf_worker_serve(struct worker *w, struct fiber *first)
     wf_watch_evict(w, w->watch.tail);
 
     wf_worker = NULL;
-    if (lent)
-        wf_signal_stack_take_back();
+    wf_thread_leave(changes);
 }

@@ -1,5 +1,7 @@
 #include "sync/blocking.h"
 
+#include <stdlib.h>
+
 #include "os/fatal.h"
 #include "sched/placement.h"
 #include "sync/counter.h"
@@ -14,70 +16,146 @@ struct blocking_call {
     weft_counter pending;
 };
 
-void wf_helpers_init(struct helpers *helpers)
+/* How long a helper waits for another call before it ends. */
+#define LINGER_NS INT64_C(2000000000)
+
+/* On the helper's own stack, while it waits. */
+struct helper {
+    struct helper *next, **link; /* `link` is NULL once it has been called */
+    struct condition called;
+};
+
+static void unlist(struct helper *helper)
 {
-    pthread_mutex_init(&helpers->mutex, NULL);
-    pthread_cond_init(&helpers->changed, NULL);
+    *helper->link = helper->next;
+    if (helper->next)
+        helper->next->link = helper->link;
+    helper->link = NULL;
+}
+
+static void call_idle_helper(struct helpers *helpers)
+{
+    struct helper *helper = helpers->idle;
+    unlist(helper);
+    wf_condition_signal(&helper->called);
 }
 
 void wf_helpers_free(struct helpers *helpers)
 {
-    pthread_mutex_lock(&helpers->mutex);
+    wf_lock(&helpers->lock);
     helpers->closed = true;
-    pthread_cond_broadcast(&helpers->changed);
-    pthread_mutex_unlock(&helpers->mutex);
-    for (int i = 0; i < helpers->count; i++)
-        pthread_join(helpers->threads[i], NULL);
-    pthread_cond_destroy(&helpers->changed);
-    pthread_mutex_destroy(&helpers->mutex);
+    while (helpers->idle)
+        call_idle_helper(helpers);
+    while (helpers->count > 0)
+        wf_condition_wait(&helpers->all_ended, &helpers->lock, WEFT_FOREVER);
+    wf_unlock(&helpers->lock);
+    if (helpers->ended)
+        wf_thread_join(helpers->ended);
 }
 
-/* NULL when the scheduler ends. */
-static struct blocking_call *await_call(struct helpers *helpers)
+/* ---- On a helper, which holds the lock unless it waits or works ---- */
+
+static void enlist(struct helpers *helpers, struct helper *self)
 {
-    pthread_mutex_lock(&helpers->mutex);
-    while (!helpers->first && !helpers->closed)
-        pthread_cond_wait(&helpers->changed, &helpers->mutex);
+    *self = (struct helper){.next = helpers->idle, .link = &helpers->idle};
+    if (self->next)
+        self->next->link = &self->next;
+    helpers->idle = self;
+}
+
+static void run_first(struct helpers *helpers, struct helper *self)
+{
     struct blocking_call *call = helpers->first;
-    if (call)
-        helpers->first = call->next;
-    pthread_mutex_unlock(&helpers->mutex);
-    return call;
+    helpers->first = call->next;
+    wf_unlock(&helpers->lock);
+    wf_modes_set(&call->modes);
+    errno = call->error_number;
+    call->fn(call->arg);
+    call->error_number = errno;
+
+    /* Before the job goes on, so that its next call finds this helper idle. */
+    wf_lock(&helpers->lock);
+    if (!helpers->first)
+        enlist(helpers, self);
+    wf_unlock(&helpers->lock);
+    counter_add(NULL, &call->pending, -1);
+    wf_lock(&helpers->lock);
 }
 
-static void *help(void *scheduler)
+/* Returns false if nobody called. */
+static bool linger(struct helpers *helpers, struct helper *self)
 {
-    struct weft_scheduler *s = scheduler;
-    wf_placement_inherit(s);
-    for (struct blocking_call *call; (call = await_call(&s->helpers));) {
-        wf_modes_set(&call->modes);
-        errno = call->error_number;
-        call->fn(call->arg);
-        call->error_number = errno;
-        /* First, so that the job's next call finds this helper free. */
-        fetch_add(&s->helpers.unfinished, -1);
-        counter_add(NULL, &call->pending, -1);
+    for (int64_t deadline = wf_now() + LINGER_NS; self->link && wf_now() < deadline;)
+        wf_condition_wait(&self->called, &helpers->lock, deadline);
+    bool called = !self->link;
+    if (!called)
+        unlist(self);
+    return called;
+}
+
+static void serve(struct helpers *helpers)
+{
+    struct helper self = {0};
+    while (linger(helpers, &self) && !helpers->closed) {
+        if (helpers->first)
+            run_first(helpers, &self);
+        else
+            enlist(helpers, &self);
     }
-    return NULL;
+}
+
+struct start {
+    struct weft_scheduler *scheduler;
+    struct wf_thread *thread;
+};
+
+static void help(void *arg)
+{
+    struct start *start = arg;
+    struct helpers *helpers = &start->scheduler->helpers;
+    wf_placement_inherit(&start->scheduler->placement);
+    wf_lock(&helpers->lock);
+    serve(helpers);
+
+    struct wf_thread *earlier = helpers->ended;
+    helpers->ended = start->thread;
+    if (--helpers->count == 0)
+        wf_condition_signal(&helpers->all_ended);
+    wf_unlock(&helpers->lock);
+    free(start);
+    if (earlier)
+        wf_thread_join(earlier);
+}
+
+/* ---- On a worker ---- */
+
+static void start_helper(struct weft_scheduler *s)
+{
+    struct start *start = malloc(sizeof *start);
+    if (!start)
+        return;
+    start->scheduler = s;
+    if (wf_thread_start(&start->thread, "weft-helper", help, start) == 0)
+        s->helpers.count++;
+    else
+        free(start);
 }
 
 /* Returns false if there is no helper to take the call. */
 static bool hand_over(struct weft_scheduler *s, struct blocking_call *call)
 {
     struct helpers *helpers = &s->helpers;
-    pthread_mutex_lock(&helpers->mutex);
-    if (load_relaxed(&helpers->unfinished) >= helpers->count &&
-        helpers->count < WEFT_MAX_BLOCKING_THREADS &&
-        pthread_create(&helpers->threads[helpers->count], NULL, help, s) == 0)
-        helpers->count++;
+    wf_lock(&helpers->lock);
+    if (helpers->idle)
+        call_idle_helper(helpers);
+    else if (helpers->count < WEFT_MAX_BLOCKING_THREADS)
+        start_helper(s);
     bool served = helpers->count > 0;
     if (served) {
-        fetch_add(&helpers->unfinished, 1);
         *(helpers->first ? &helpers->last->next : &helpers->first) = call;
         helpers->last = call;
     }
-    pthread_mutex_unlock(&helpers->mutex);
-    pthread_cond_signal(&helpers->changed);
+    wf_unlock(&helpers->lock);
     return served;
 }
 

@@ -22,7 +22,7 @@ int weft_channel_create(weft_channel **out, size_t item_size, size_t capacity)
     if (__builtin_mul_overflow(item_size, capacity, &bytes) || bytes > PTRDIFF_MAX / 2)
         return -ENOMEM;
     size_t lines = (sizeof **out + bytes + CACHE_LINE - 1) / CACHE_LINE;
-    weft_channel *c = aligned_alloc(CACHE_LINE, lines * CACHE_LINE);
+    weft_channel *c = wf_allocate_aligned(CACHE_LINE, lines * CACHE_LINE);
     if (!c)
         return -ENOMEM;
     *c = (weft_channel){.item_size = item_size, .capacity = capacity};
@@ -34,7 +34,7 @@ void weft_channel_destroy(weft_channel *c)
 {
     if (c && load_relaxed(&c->list.first_))
         wf_fatal("weft_channel_destroy: the channel still has waiters");
-    free(c);
+    wf_free_aligned(c);
 }
 
 static inline void copy_item(const weft_channel *c, void *to, const void *from)

@@ -18,7 +18,7 @@ enum { WAKE_TO_RETRY, WAKE_AS_OWNER };
 
 static inline uintptr_t name_of_caller(const struct worker *w)
 {
-    return likely(w) ? (uintptr_t)w->fiber->job : (uintptr_t)pthread_self();
+    return likely(w) ? (uintptr_t)w->fiber->job : wf_thread_id();
 }
 
 static inline bool take_if_free(weft_mutex *m, uintptr_t self)

@@ -1,4 +1,4 @@
-/* What sync.h includes in place of the real atomics and fences. */
+/* What atomic.h includes in place of the real atomics and fences. */
 #ifndef WEFT_MODEL_ATOMICS_H
 #define WEFT_MODEL_ATOMICS_H
 

@@ -24,7 +24,7 @@ LIB = HERE.parent.parent
 SIZES = {"RING_SLOTS": 8, "WATCH_SLOTS": 2, "QUEUE_BLOCK_TASKS": 2, "POOL_BATCH": 1,
          "TURNS_PER_TICK": 3, "SPIN_NS": 500, "MOST_PATIENCE": 2, "MOST_RESTRAINT": 3,
          "MUTEX_SPIN_ROUNDS": 1, "NEAR_WORKERS": 2}
-REPLACED = {"sync.c", "topology_hwloc.c", "portable.c"}
+REPLACED = {"sync.c", "thread.c", "cpus.c", "topology_hwloc.c", "portable.c"}
 # Compilers leave these calls, and some copies of structures, to the sanitizer's interceptors.
 RENAMED = [f"--redefine-sym={name}=model_{name}" for name in ["memcpy", "memmove", "memset"]]
 SEEDS = 4000
@@ -68,7 +68,7 @@ def build(folder, compiler, faults):
              "-Iinclude", "-Isrc", "-Isrc/arch", "-iquote", "model",
              '-DWEFT_SYNC_HEADER="atomics.h"', *([] if switch else ["-DWEFT_UCONTEXT"]),
              *(f"-D{name}={value}" for name, value in SIZES.items())]
-    checked = files("src/*/*.c") + files("model/*scenario*.c")
+    checked = files("src/**/*.c") + files("model/*scenario*.c")
     sources = sorted({*checked, *files("model/*.c"), *(switch or ["src/arch/portable.c"]),
                       "src/arch/unwind.S"})
 

@@ -71,7 +71,7 @@ static void stand_in(void)
 {
     create(between(1, 3));
     int count = between(2, 4);
-    pthread_t rival = start_thread(model_random(2) ? run_once : count_run, 0);
+    struct wf_thread *rival = start_thread(model_random(2) ? run_once : count_run, 0);
     for (int i = 1; i < count; i++) {
         if (model_random(3) == 0)
             submit_chore(i);
@@ -79,7 +79,7 @@ static void stand_in(void)
             run_once((void *)(intptr_t)i);
         dawdle();
     }
-    pthread_join(rival, NULL);
+    wf_thread_join(rival);
     weft_wait(&world.done, 0);
     expect_each_ran_once(count);
     weft_destroy(world.scheduler);
@@ -195,7 +195,7 @@ static void shutdown(void)
     int count = between(1, 4);
     world.gates[0] = gate_create(1);
     submit(pass_gate, 0, 0);
-    pthread_t opener = start_thread(open_gate, 0);
+    struct wf_thread *opener = start_thread(open_gate, 0);
     for (int i = 1; i < count; i++) {
         if (model_random(4) == 0)
             submit(do_main_chore, i, WEFT_JOB_MAIN_THREAD);
@@ -208,7 +208,7 @@ static void shutdown(void)
     weft_destroy(world.scheduler);
     expect_each_ran_once(count);
     EXPECT(weft_counter_value(&world.done) == 0);
-    pthread_join(opener, NULL);
+    wf_thread_join(opener);
     gate_free(world.gates[0]);
 }
 
@@ -238,10 +238,10 @@ static void kick_and_join(void *unused)
 static void stop(void)
 {
     create(between(1, 3));
-    pthread_t stopper = start_thread(stop_soon, 0);
+    struct wf_thread *stopper = start_thread(stop_soon, 0);
     int result = weft_run(world.scheduler, kick_and_join, NULL);
     EXPECT(result == 0 || result == -ECANCELED);
-    pthread_join(stopper, NULL);
+    wf_thread_join(stopper);
     weft_destroy(world.scheduler);
     EXPECT(model_marks(MARK_BEGUN) == model_marks(MARK_ENDED));
 }

@@ -53,7 +53,7 @@ SAME_AS(model_memmove) __tsan_memcpy;
 SAME_AS(model_memmove) __tsan_memmove;
 SAME_AS(model_memset) __tsan_memset;
 
-/* The tallies bypass sync.h, and are always up to date here. */
+/* The tallies bypass atomic.h, and are always up to date here. */
 uint64_t __tsan_atomic64_load(const uint64_t *count, int order)
 {
     (void)order;

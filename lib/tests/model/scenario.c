@@ -93,21 +93,10 @@ void expect_each_ran_once(int count)
 
 /* ---- Parties ---- */
 
-static void *run_thread(void *call)
+struct wf_thread *start_thread(weft_fn *fn, int index)
 {
-    const weft_job job = *(weft_job *)call;
-    free(call);
-    job.fn(job.arg);
-    return NULL;
-}
-
-pthread_t start_thread(weft_fn *fn, int index)
-{
-    weft_job *call = malloc(sizeof *call);
-    EXPECT(call);
-    *call = job_of(fn, index);
-    pthread_t thread;
-    EXPECT(pthread_create(&thread, NULL, run_thread, call) == 0);
+    struct wf_thread *thread = NULL;
+    EXPECT(wf_thread_start(&thread, "party", fn, job_of(fn, index).arg) == 0);
     return thread;
 }
 
@@ -121,7 +110,7 @@ void run_parties(int count, weft_fn *fn)
 {
     create(between(1, 3));
     weft_scheduler *second = NULL;
-    pthread_t threads[MOST_JOBS];
+    struct wf_thread *threads[MOST_JOBS];
     int thread_count = 0;
     for (int i = 0; i < count; i++) {
         int draw = model_random(10);
@@ -139,7 +128,7 @@ void run_parties(int count, weft_fn *fn)
     weft_destroy(world.scheduler);
     weft_destroy(second);
     while (thread_count > 0)
-        pthread_join(threads[--thread_count], NULL);
+        wf_thread_join(threads[--thread_count]);
 }
 
 /* ---- Gates ---- */

@@ -4,10 +4,10 @@
 #ifndef WEFT_MODEL_SCENARIO_H
 #define WEFT_MODEL_SCENARIO_H
 
-#include <pthread.h>
 #include <weft.h>
 
 #include "model.h"
+#include "os/os.h"
 
 struct scenario {
     const char *name;
@@ -73,7 +73,7 @@ int index_of(const void *arg);
 void kick(weft_fn *fn, int index);
 void submit(weft_fn *fn, int index, unsigned flags);
 
-pthread_t start_thread(weft_fn *fn, int index);
+struct wf_thread *start_thread(weft_fn *fn, int index);
 
 /* Calls `fn` with each index below `count`, all at once, and waits. Each call is a
  * job, a sticky or main-thread job, a plain thread, or a job of a second scheduler. */

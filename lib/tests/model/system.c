@@ -1,12 +1,14 @@
-/* Replaces sync.c. check.py has the linker send calls to each __wrap_ function here. */
+/* Replaces the files of os/ that check.py leaves out. It also has the linker send calls to
+ * each __wrap_ function here. */
 #include "system.h"
 
+#include <errno.h>
 #include <malloc.h>
-#include <pthread.h>
-#include <sched.h>
+#include <stdlib.h>
 
+#include "base/atomic.h"
 #include "memory.h"
-#include "os/sync.h"
+#include "os/cpus.h"
 #include "shadow.h"
 
 enum { MOST_RETIRED = 128, LARGEST_CHECKED_FREE = 1024 };
@@ -63,102 +65,104 @@ int64_t wf_now_at_most(void)
     return run.now + 20 * MILLISECOND;
 }
 
-/* ---- Threads ---- */
+/* ---- thread.c ---- */
 
-/* Like the address that the C library gives, a name has its low bits clear. */
-enum { NAME_STEP = 64 };
+static struct wf_thread {
+    int number;
+    void (*fn)(void *);
+    void *arg;
+} started[MAX_THREADS];
+static int started_count;
 
-static pthread_t name_of(int thread)
+static void *begin(void *self)
 {
-    return (pthread_t)(thread + 1) * NAME_STEP;
+    const struct wf_thread *thread = self;
+    thread->fn(thread->arg);
+    return NULL;
 }
 
-pthread_t __wrap_pthread_self(void)
+int wf_thread_start(struct wf_thread **out, const char *name, void (*fn)(void *), void *arg)
 {
-    return name_of(run.self);
-}
-
-int __wrap_pthread_create(pthread_t *name, const pthread_attr_t *attributes, void *(*entry)(void *),
-                          void *arg)
-{
-    (void)attributes;
-    int thread = thread_start(entry, arg);
-    *name = name_of(thread);
-    memory_order_threads(run.self, thread);
+    (void)name;
+    EXPECT(started_count < MAX_THREADS);
+    struct wf_thread *thread = *out = &started[started_count++];
+    *thread = (struct wf_thread){.fn = fn, .arg = arg};
+    thread->number = thread_start(begin, thread);
+    memory_order_threads(run.self, thread->number);
     return 0;
 }
 
-int __wrap_pthread_join(pthread_t name, void **result)
+void wf_thread_join(struct wf_thread *thread)
 {
-    (void)result;
-    int thread = (int)(name / NAME_STEP) - 1;
     thread_step("joins a thread", CALLER());
-    thread_join(thread);
-    memory_order_threads(thread, run.self);
-    return 0;
+    thread_join(thread->number);
+    memory_order_threads(thread->number, run.self);
 }
 
-/* The same seed means the same run on any machine. */
-int __wrap_sched_getaffinity(pid_t process, size_t size, cpu_set_t *cpus)
+uintptr_t wf_thread_id(void)
 {
-    (void)process;
-    CPU_ZERO_S(size, cpus);
-    for (int cpu = 1 << model_random(4); cpu-- > 0;)
-        CPU_SET_S(cpu, size, cpus);
-    return 0;
+    return 2 * ((uintptr_t)run.self + 1);
 }
 
-int __wrap_sched_getcpu(void)
+int *wf_errno_location(void)
 {
-    return 0;
+    return &errno;
 }
 
-int __wrap_pthread_setaffinity_np(pthread_t name, size_t size, const cpu_set_t *cpus)
+/* No scenario gives a plain thread arenas. */
+void *wf_thread_value(void)
 {
-    (void)name, (void)size, (void)cpus;
-    return 0;
+    return NULL;
 }
 
-int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex)
+bool wf_thread_set_value(void *value, void (*destroy)(void *))
 {
-    while (exchange((uint32_t *)mutex, 1))
-        thread_sleep(mutex, NEVER);
-    return 0;
+    (void)value, (void)destroy;
+    return false;
 }
 
-int __wrap_pthread_mutex_unlock(pthread_mutex_t *mutex)
+/* ---- cpus.c. The same seed means the same run on any machine. ---- */
+
+struct origin {
+    int cpus;
+};
+
+struct origin *wf_origin_capture(void)
 {
-    store_release((uint32_t *)mutex, 0);
-    thread_wake_all(mutex);
-    return 0;
+    struct origin *origin = malloc(sizeof *origin);
+    origin->cpus = 1 << model_random(4);
+    return origin;
 }
 
-int __wrap_pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex)
+void wf_origin_adopt(const struct origin *origin)
 {
-    __wrap_pthread_mutex_unlock(mutex);
-    thread_sleep(cond, NEVER);
-    return __wrap_pthread_mutex_lock(mutex);
+    (void)origin;
 }
 
-/* The load is a step, and a check that `cond` has not been freed. */
-int __wrap_pthread_cond_signal(pthread_cond_t *cond)
+void wf_origin_spread(const struct origin *origin, struct wf_thread *thread)
 {
-    (void)load_relaxed((uint32_t *)cond);
-    thread_wake_one(cond);
-    return 0;
+    (void)origin, (void)thread;
 }
 
-int __wrap_pthread_cond_broadcast(pthread_cond_t *cond)
+int wf_usable_cpus(const struct origin *origin)
 {
-    (void)load_relaxed((uint32_t *)cond);
-    thread_wake_all(cond);
+    return origin->cpus;
+}
+
+int wf_usable_cores(const struct origin *origin)
+{
+    return origin->cpus;
+}
+
+double wf_usable_time(void)
+{
     return 0;
 }
 
 /* ---- Memory is given back only after the run, so no address has two uses. ---- */
 
 void __real_free(void *memory);
-int __real_munmap(void *memory, size_t size);
+void __real_wf_unmap(void *memory, size_t size);
 
 static struct retired {
     void *memory;
@@ -184,10 +188,9 @@ void __wrap_free(void *memory)
     retire(memory, size, false);
 }
 
-int __wrap_munmap(void *memory, size_t size)
+void __wrap_wf_unmap(void *memory, size_t size)
 {
     retire(memory, size, true);
-    return 0;
 }
 
 /* ---- weft_dump. Naming the frames of a backtrace would take most of a run. ---- */
@@ -214,11 +217,12 @@ static void set_up_and_play(void)
 void system_run(void (*scenario)(void))
 {
     current_scenario = scenario;
+    started_count = 0;
     threads_run(set_up_and_play);
     while (retired_count > 0) {
         const struct retired *block = &retired[--retired_count];
         if (block->mapped)
-            __real_munmap(block->memory, block->mapped);
+            __real_wf_unmap(block->memory, block->mapped);
         else
             __real_free(block->memory);
     }

@@ -107,7 +107,7 @@ static void share_a_counter(void *unused)
     world.shared = &shared;
     world.count = 2 * between(1, 3);
     weft_counter_add(&shared, 1); /* until all have been kicked */
-    pthread_t waiter = start_thread(await_shared_counter, 0);
+    struct wf_thread *waiter = start_thread(await_shared_counter, 0);
     for (int i = 0; i < world.count; i += 2) {
         weft_job job = job_of(kick_a_sibling, i);
         weft_kick(&job, &shared);
@@ -115,7 +115,7 @@ static void share_a_counter(void *unused)
     }
     weft_counter_add(&shared, -1);
     await_shared_counter(unused);
-    pthread_join(waiter, NULL);
+    wf_thread_join(waiter);
     world.shared = NULL;
 }
 
@@ -150,14 +150,14 @@ static void kick_beside_last_decrement(void *unused)
     weft_counter shared = {0};
     world.shared = &shared;
     weft_counter_add(&shared, 1);
-    pthread_t waiter = start_thread(note_whether_job_ran, 0);
+    struct wf_thread *waiter = start_thread(note_whether_job_ran, 0);
     dawdle();
-    pthread_t signaller = start_thread(lower_shared_counter, 0);
+    struct wf_thread *signaller = start_thread(lower_shared_counter, 0);
     weft_kick(&(weft_job){.fn = raise_world_counter}, &shared);
     bool overlapped = weft_counter_value(&shared) == 2;
     weft_wait(&shared, 0);
-    pthread_join(waiter, NULL);
-    pthread_join(signaller, NULL);
+    wf_thread_join(waiter);
+    wf_thread_join(signaller);
     EXPECT(!overlapped || world.count == 1);
     world.shared = NULL;
 }

@@ -1,7 +1,7 @@
 /* The cgroup quota, read from made-up /proc and /sys folders. */
 #include "case.h"
 
-#include "os/quota.h"
+#include "os/linux/quota.h"
 
 #include <ftw.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* A build without hwloc. No topology loads, so the other calls are never reached. */
-#include "os/topology.h"
-
 #include <errno.h>
+
+#include "os/linux/linux.h"
 
 int wf_topology_load(struct topology **out)
 {
@@ -14,10 +14,9 @@ void wf_topology_free(struct topology *topology)
     (void)topology;
 }
 
-int wf_topology_cores(const struct topology *topology)
+int wf_count_cores(void)
 {
-    (void)topology;
-    return 0;
+    return -ENOTSUP;
 }
 
 int wf_topology_shared(const struct topology *topology, int worker, int other)
@@ -26,8 +25,19 @@ int wf_topology_shared(const struct topology *topology, int worker, int other)
     return 0;
 }
 
-int wf_topology_bind(const struct topology *topology, pthread_t thread, int worker)
+int wf_topology_bind(const struct topology *topology, struct wf_thread *thread, int worker)
 {
     (void)topology, (void)thread, (void)worker;
     return -ENOTSUP;
+}
+
+bool wf_topology_bind_caller(struct topology *topology)
+{
+    (void)topology;
+    return false;
+}
+
+void wf_topology_restore_caller(const struct topology *topology)
+{
+    (void)topology;
 }

@@ -1,8 +1,8 @@
-#include "os/topology.h"
-
 #include <errno.h>
 #include <hwloc.h>
 #include <stdlib.h>
+
+#include "os/linux/linux.h"
 
 struct cpu {
     hwloc_obj_t object;
@@ -15,6 +15,7 @@ struct topology {
     hwloc_bitmap_t mask;
     struct cpu *cpus;
     int cpu_count, core_count;
+    struct cpu_mask caller; /* the mask that the bound caller came with */
 };
 
 void wf_topology_free(struct topology *topology)
@@ -69,6 +70,9 @@ static int list_cpus(struct topology *t)
 
 static int discover(struct topology *t)
 {
+    /* Where a sandbox denies sched_getaffinity, hwloc retries it for ever. */
+    if (!read_own_mask(&t->caller))
+        return -ENOTSUP;
     t->mask = hwloc_bitmap_alloc();
     if (!t->mask || hwloc_topology_init(&t->hwloc) != 0)
         return -ENOMEM;
@@ -91,9 +95,13 @@ int wf_topology_load(struct topology **out)
     return error;
 }
 
-int wf_topology_cores(const struct topology *topology)
+int wf_count_cores(void)
 {
-    return topology->core_count;
+    struct topology *topology = NULL;
+    int error = wf_topology_load(&topology);
+    int cores = error ? error : topology->core_count;
+    wf_topology_free(topology);
+    return cores;
 }
 
 static hwloc_obj_t cpu_of(const struct topology *topology, int worker)
@@ -108,8 +116,23 @@ int wf_topology_shared(const struct topology *topology, int worker, int other)
         ->depth;
 }
 
-int wf_topology_bind(const struct topology *topology, pthread_t thread, int worker)
+static bool bind_to(const struct topology *topology, pthread_t thread, int worker)
 {
     hwloc_const_cpuset_t cpus = cpu_of(topology, worker)->cpuset;
-    return hwloc_set_thread_cpubind(topology->hwloc, thread, cpus, 0) == 0 ? 0 : -ENOTSUP;
+    return hwloc_set_thread_cpubind(topology->hwloc, thread, cpus, 0) == 0;
+}
+
+int wf_topology_bind(const struct topology *topology, struct wf_thread *thread, int worker)
+{
+    return bind_to(topology, thread->handle, worker) ? 0 : -ENOTSUP;
+}
+
+bool wf_topology_bind_caller(struct topology *topology)
+{
+    return read_own_mask(&topology->caller) && bind_to(topology, pthread_self(), 0);
+}
+
+void wf_topology_restore_caller(const struct topology *topology)
+{
+    (void)sched_setaffinity(0, sizeof topology->caller, topology->caller.sets);
 }

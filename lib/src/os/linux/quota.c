@@ -1,4 +1,4 @@
-#include "os/quota.h"
+#include "os/linux/quota.h"
 
 #include <limits.h>
 #include <stdbool.h>

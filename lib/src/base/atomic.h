@@ -1,12 +1,13 @@
-/* Every atomic operation, futex call and clock reading of the library.
+/* The atomic operations and fences by which threads synchronise.
  *
  * A build with WEFT_SYNC_HEADER takes the same names from that header instead,
  * which lets a test steer the real code through chosen interleavings.
  */
-#ifndef WEFT_SYNC_H
-#define WEFT_SYNC_H
+#ifndef WEFT_ATOMIC_H
+#define WEFT_ATOMIC_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define CACHE_LINE 64
@@ -14,6 +15,7 @@
 #define OWN_LINES __attribute__((aligned(2 * CACHE_LINE)))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
+#define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
@@ -96,22 +98,5 @@ static inline void prefetch_for_write(const void *address)
     __builtin_prefetch(address, 1);
 #endif
 }
-
-/* The rest is in sync.c. None of it changes errno. */
-
-/* Both return false where the kernel or a sandbox denies membarrier. */
-bool wf_fence_heavy_prepare(void);
-bool wf_fence_heavy(void);
-
-/* Sleeps while *word is `value`, until `deadline` at most. May return early. */
-void wf_futex_wait(uint32_t *word, uint32_t value, int64_t deadline);
-void wf_futex_wake(uint32_t *word);
-
-void wf_thread_yield(void);
-
-/* CLOCK_MONOTONIC, in nanoseconds. */
-int64_t wf_now(void);
-/* A cheaper reading that is never behind wf_now, and may be some milliseconds ahead. */
-int64_t wf_now_at_most(void);
 
 #endif

@@ -1,0 +1,106 @@
+/* What the library needs of an operating system. Each folder here implements this
+ * header, cpus.h and symbols.h, and no other folder names a system. */
+#ifndef WEFT_OS_H
+#define WEFT_OS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- Sleeping and time. None of this changes errno. ---- */
+
+/* Both return false where the system has no such fence, or a sandbox denies it. */
+bool wf_fence_heavy_prepare(void);
+bool wf_fence_heavy(void);
+
+/* Sleeps while *word is `value`, until `deadline` at most. May return early. */
+void wf_futex_wait(uint32_t *word, uint32_t value, int64_t deadline);
+/* Wakes one sleeper. `word` may have been freed. */
+void wf_futex_wake(uint32_t *word);
+
+void wf_thread_yield(void);
+
+/* The monotonic clock, in nanoseconds. */
+int64_t wf_now(void);
+/* A cheaper reading that is never behind wf_now, and may be some milliseconds ahead. */
+int64_t wf_now_at_most(void);
+
+/* ---- Threads ---- */
+
+/* glibc keeps room for such variables of a library that is loaded later; others do not. */
+#ifdef __GLIBC__
+#define WF_INITIAL_EXEC 1
+#define FAST_THREAD_LOCAL                                                                          \
+    __attribute__((visibility("hidden"), tls_model("initial-exec"))) _Thread_local
+#else
+#define FAST_THREAD_LOCAL _Thread_local
+#endif
+
+#define THREAD_STACK_SIZE ((size_t)8 << 20)
+
+struct wf_thread;
+
+/* `name` has at most 15 characters. -EAGAIN, -ENOMEM. */
+int wf_thread_start(struct wf_thread **out, const char *name, void (*fn)(void *), void *arg);
+/* Waits for the thread's end, and frees it. */
+void wf_thread_join(struct wf_thread *thread);
+
+/* Unique among live threads. It is even, not 0, and no job's address. */
+uintptr_t wf_thread_id(void);
+int *wf_errno_location(void);
+
+/* Each thread has one value, NULL at first, which `destroy` gets when the thread ends.
+ * Setting it fails for lack of memory. */
+void *wf_thread_value(void);
+bool wf_thread_set_value(void *value, void (*destroy)(void *));
+
+/* ---- Memory. Addresses and sizes are whole pages. ---- */
+
+size_t wf_round_to_pages(size_t size);
+
+/* Zeroed memory, which takes pages only as they are touched. NULL on failure. */
+void *wf_map(size_t size);
+/* Likewise, but a range may be touched only after wf_commit, which fails for lack of memory. */
+void *wf_reserve(size_t size);
+bool wf_commit(void *memory, size_t size);
+/* Gives the pages back. The range needs wf_commit again. */
+void wf_decommit(void *memory, size_t size);
+/* Takes all of what wf_map or wf_reserve gave. */
+void wf_unmap(void *memory, size_t size);
+
+/* Makes any access fault. `*method` is GUARD_UNTRIED at first, and is kept between calls. */
+enum guard_method { GUARD_UNTRIED, GUARD_BY_MARKER, GUARD_BY_PROTECTION };
+bool wf_guard(void *memory, size_t size, enum guard_method *method);
+/* How many bytes of a stack have been in use. */
+size_t wf_stack_depth(char *bottom, size_t size);
+
+/* From the heap; `size` is a multiple of `align`. */
+void *wf_allocate_aligned(size_t align, size_t size);
+void wf_free_aligned(void *memory);
+
+/* ---- Running on fibers, and overflowing them ---- */
+
+#define SIGNAL_STACK_SIZE ((size_t)256 << 10)
+
+/* Readies the calling thread to run fibers. With a `signal_stack`, their overflows can be
+ * reported. Returns what wf_thread_leave needs to undo it. */
+unsigned wf_thread_enter(void *signal_stack);
+void wf_thread_leave(unsigned changes);
+
+/* While anyone retains it, a handler shows each faulting address to `inspect`, on the thread
+ * that faulted. If that returns, the fault goes on to the program's own handler. */
+void wf_fault_handler_retain(void (*inspect)(const char *address));
+void wf_fault_handler_release(void);
+
+/* ---- The process ---- */
+
+int wf_process_id(void);
+
+/* Has the child of each later fork call `in_child`, which is always the same function.
+ * Fails for lack of memory. */
+bool wf_on_fork(void (*in_child)(void));
+
+/* Writes to standard error, past its lock and buffer. */
+void wf_write_error(const char *text, size_t length);
+
+#endif
