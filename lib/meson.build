@@ -24,6 +24,7 @@ weft_quota_dep = declare_dependency(
 
 os_sources = files(
   'src/os/linux/cpus.c',
+  'src/os/linux/inspect.c',
   'src/os/linux/memory.c',
   'src/os/linux/overflow.c',
   'src/os/linux/process.c',
@@ -35,6 +36,7 @@ os_sources = files(
 )
 
 weft_sources = context_sources + os_sources + files(
+  'src/arch/carried.c',
   'src/arch/unwind.S',
   'src/base/heap.c',
   'src/base/latch.c',
@@ -43,6 +45,7 @@ weft_sources = context_sources + os_sources + files(
   'src/debug/backtrace.c',
   'src/debug/debugger.c',
   'src/debug/dump.c',
+  'src/debug/leaks.c',
   'src/debug/observe.c',
   'src/debug/text.c',
   'src/debug/tools.c',
@@ -74,6 +77,7 @@ weft_sources = context_sources + os_sources + files(
   'src/sync/channel.c',
   'src/sync/counter.c',
   'src/sync/mutex.c',
+  'src/sync/once.c',
   'src/sync/semaphore.c',
 )
 weft_deps = [threads_dep, hwloc_dep, m_dep]

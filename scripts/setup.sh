@@ -34,6 +34,9 @@ slow       xz-utils               has_program xz
 slow       libudev-dev            has_library libudev
 slow       clang                  has_program clang clang++
 slow       libclang-rt-dev        links clang -fsanitize=address
+slow       libc++-dev             links clang++ -stdlib=libc++
+slow       libc++abi-dev          links clang++ -stdlib=libc++ -lc++abi
+slow       libunwind8             links cc -l:libunwind.so.8
 slow       llvm                   has_program llvm-ar
 slow       gcc-aarch64-linux-gnu  has_program aarch64-linux-gnu-gcc
 slow       libc6-dev-arm64-cross  links aarch64-linux-gnu-gcc -include stdio.h

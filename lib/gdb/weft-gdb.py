@@ -92,6 +92,10 @@ class Fiber:
         occupied = read(self.address + self.library.offsets["fiber.occupied"], 1)
         return not occupied and bool(self.jobs())
 
+    def worker(self) -> int:
+        worker = self.library.word(self.address, "fiber.worker")
+        return read(worker + self.library.offsets["worker.index"], 2)
+
     def registers(self) -> dict[str, int]:
         return {name[1:]: self.library.word(self.address, name)
                 for name in self.library.offsets if name.startswith("$")}
@@ -259,6 +263,9 @@ class Jobs(gdb.Command):
                   f"in scheduler {index} ({scheduler:#x})")
             for fiber in suspended:
                 print_fiber(fiber, owners, backtrace=not argument.strip())
+            for fiber in fibers:
+                if fiber.jobs() and not fiber.is_suspended():
+                    print(f"worker {fiber.worker()} is inside {fiber.title(fiber.jobs()[0])}")
 
 
 class OnFiber(gdb.Command):

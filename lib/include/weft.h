@@ -83,8 +83,8 @@ WEFT_API int weft_create(weft_scheduler **out, const weft_config *config);
  * and may be called again. Between runs other jobs go on, if need be with a
  * stand-in thread as worker 0; a run starts once the stand-in's job waits or ends.
  * -EINVAL: `root` is NULL. -EBUSY: another thread is inside weft_run.
- * -ENOMEM: no stack. -ECANCELED: weft_stop was called, before or during the run.
- * -ECHILD: the scheduler was created before a fork. */
+ * -ENOMEM: no stack. -ECANCELED: weft_quit or weft_stop was called, before or
+ * during the run. -ECHILD: the scheduler was created before a fork. */
 WEFT_API int weft_run(weft_scheduler *s, weft_fn *root, void *arg);
 
 /* [thread] Runs what is left to its end, main-thread jobs on the caller, then
@@ -92,11 +92,18 @@ WEFT_API int weft_run(weft_scheduler *s, weft_fn *root, void *arg);
  * nothing if `s` is NULL or was created before a fork. */
 WEFT_API void weft_destroy(weft_scheduler *s);
 
-/* [any] Stops the scheduler for good. Jobs that have not started, and jobs
- * kicked from now on, are discarded: they never run, but their counters drop as
- * if they had, so joins return. Jobs that have started run to their end, their
- * weft_for loops included, and can poll weft_stopping to get there sooner. */
+/* [any] Asks all jobs to end, for good: weft_stopping becomes true, and weft_submit
+ * and weft_run are refused. Every job still runs, those kicked later too, so each can
+ * give its signals and free what it owns. Follow it with weft_destroy. */
+WEFT_API void weft_quit(weft_scheduler *s);
+
+/* [any] As weft_quit, but jobs that have not started, and jobs kicked from now on,
+ * are discarded unless they have WEFT_JOB_KEEP: they never run, but their counters
+ * drop as if they had, so joins return. Whatever else they would have signalled or
+ * freed, they do not. Jobs that have started run on, their weft_for loops included. */
 WEFT_API void weft_stop(weft_scheduler *s);
+
+/* [any] Whether weft_quit or weft_stop has been called. */
 WEFT_API bool weft_stopping(const weft_scheduler *s);
 
 /* [any] While on, idle workers spin and never sleep: the lowest latency, at the
@@ -118,7 +125,9 @@ enum {
     WEFT_JOB_MAIN_THREAD = 1,
     /* Resumes only on the worker where it started. On worker 0 that is the
      * caller of weft_run during a run, and the stand-in thread between runs. */
-    WEFT_JOB_STICKY = 2
+    WEFT_JOB_STICKY = 2,
+    /* Runs even after weft_stop. */
+    WEFT_JOB_KEEP = 4
 };
 
 typedef struct weft_job {
@@ -148,7 +157,7 @@ WEFT_API void weft_kick_batch(const weft_job *jobs, size_t count, weft_counter *
 
 /* [any] A kick from any thread, onto any scheduler. On failure `done` is
  * untouched. -EINVAL: no function, or an unknown priority or flag. -ENOMEM.
- * -ECANCELED: after weft_stop. -ECHILD: `s` was created before a fork. */
+ * -ECANCELED: after weft_quit or weft_stop. -ECHILD: `s` was created before a fork. */
 WEFT_API int weft_submit(weft_scheduler *s, const weft_job *job, weft_counter *done);
 
 typedef void weft_range_fn(size_t begin, size_t end, void *arg);
@@ -242,12 +251,24 @@ typedef struct weft_cond {
 } weft_cond;
 
 /* [any, waits] The caller holds `m`, and holds it again on return, after a
- * time-out too. Check the condition in a loop: it may have changed again. */
+ * time-out too. Others can take it meanwhile, even if the deadline has passed.
+ * Check the condition in a loop: it may have changed again. */
 WEFT_API void weft_cond_wait(weft_cond *c, weft_mutex *m);
 WEFT_API int weft_cond_wait_until(weft_cond *c, weft_mutex *m, int64_t deadline);
 /* [any] Wakes the oldest waiter, or all. */
 WEFT_API void weft_cond_signal(weft_cond *c);
 WEFT_API void weft_cond_broadcast(weft_cond *c);
+
+/* Zeroed is ready for use. */
+typedef struct weft_once {
+    uint64_t done_;
+    weft_mutex mutex_;
+} weft_once;
+
+/* [any, waits] The first caller runs fn(arg), which may wait. All others return after
+ * it has. If `fn` throws, the next caller runs its own. Using `once` again from inside
+ * `fn` is the misuse of locking a mutex twice. */
+WEFT_API void weft_call_once(weft_once *once, weft_fn *fn, void *arg);
 
 /* ---- Semaphore, event, barrier ------------------------------------------- */
 
@@ -394,9 +415,27 @@ WEFT_API int weft_trace_start(weft_scheduler *s, size_t max_events);
 WEFT_API int weft_trace_stop(weft_scheduler *s, FILE *out);
 
 /* [any] Lists each suspended job with its name, what it waits for and its
- * backtrace, for diagnosing a deadlock. Other jobs go on meanwhile. Returns the
- * number of jobs listed. -EINVAL: `out` is NULL. -ENOMEM. -EIO: the write failed. */
+ * backtrace, and then each other worker that is inside a job, for diagnosing a hang.
+ * Other jobs go on meanwhile. Returns the number of suspended jobs.
+ * -EINVAL: `out` is NULL. -ENOMEM. -EIO: the write failed. */
 WEFT_API int weft_dump(weft_scheduler *s, FILE *out);
+
+/* ---- C++ exceptions ------------------------------------------------------ */
+
+/* [any] Exceptions in flight follow a job over its waits. This names one more C++
+ * library to do that for, by its __cxa_get_globals, and keeps it loaded. Each C++ file
+ * that includes this header calls it, which covers plugins that bring their own. */
+WEFT_API void weft_add_cxx_library(void *(*get_globals)(void));
+
+#if defined(__cpp_exceptions) && defined(__ELF__)
+static void *weft_cxx_globals_(void) __attribute__((weakref("__cxa_get_globals")));
+static void weft_add_cxx_(void *(*)(void)) __attribute__((weakref("weft_add_cxx_library")));
+__attribute__((constructor)) static void weft_announce_cxx_(void)
+{
+    if (weft_add_cxx_ && weft_cxx_globals_)
+        weft_add_cxx_(weft_cxx_globals_);
+}
+#endif
 
 /* ---- errno --------------------------------------------------------------- */
 
@@ -404,9 +443,15 @@ WEFT_API int weft_dump(weft_scheduler *s, FILE *out);
  * job has moved to another thread. This definition looks it up each time, and a
  * wait carries the value along. Define WEFT_KEEP_ERRNO to decline it. */
 WEFT_API int *weft_errno_location(void);
-#ifndef WEFT_KEEP_ERRNO
+#if !defined(WEFT_KEEP_ERRNO) && defined(__linux__)
+/* Always inline, so that using errno needs no libweft. */
+extern __inline__ __attribute__((__gnu_inline__, __always_inline__)) int *weft_errno_(void)
+{
+    int *(*volatile look_up)(void) = __errno_location;
+    return look_up();
+}
 #undef errno
-#define errno (*weft_errno_location())
+#define errno (*weft_errno_())
 #endif
 
 #ifdef __cplusplus

@@ -14,6 +14,7 @@ case_sources = files(
   'calls/misuse.c',
   'calls/order.c',
   'calls/priorities.c',
+  'calls/quitting.c',
   'calls/schedulers.c',
   'calls/scratch.c',
   'calls/signals.c',
@@ -30,6 +31,7 @@ case_sources = files(
   'promises/sleeping.c',
   'promises/stacks.c',
   'switch/registers.c',
+  'switch/unwinding.c',
 )
 if cpu in ['x86_64', 'aarch64']
   case_sources += files('switch/canaries.S')
@@ -77,6 +79,27 @@ endforeach
 foreach name : ['installed', 'alone', 'from_git', 'from_tarball']
   test(name, packaged, args: name, env: python_env, suite: ['packaging', 'slow'], timeout: 900)
 endforeach
+runtimes = find_program('runtimes.py')
+static_links = hwloc_dep.found() ? ['-lm', '-lhwloc'] : ['-lm']
+foreach name : ['linked_exceptions', 'loaded_exceptions', 'leaks', 'unwinders']
+  test(
+    name,
+    runtimes,
+    args: [name] + libraries + static_links,
+    env: python_env,
+    suite: ['runtimes', 'slow'],
+    timeout: 600,
+  )
+endforeach
+# Never built: it tells clang-tidy and editors how these files are compiled.
+static_library(
+  'runtimes',
+  files('cxx/host.c', 'tools/alive_at_exit.c', 'tools/dumped.c'),
+  have_cpp ? files('cxx/exceptions.cpp') : [],
+  c_args: '-DLOADS',
+  include_directories: weft_include,
+  build_by_default: false,
+)
 if have_cpp
   from_cpp = executable('from-cpp', 'packaging/from_cpp.cpp', dependencies: tested_dep)
   test('from C++', from_cpp, suite: 'lib', timeout: 300)

@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 
-from shell import MINIMAL, MINIMAL_SAYS, ROOT, build, check, main, need, run
+from shell import MINIMAL, MINIMAL_SAYS, ROOT, attempt, build, check, main, need, run
 
 HEADER = ROOT / "lib/include/weft.h"
 FROM_CPP = ROOT / "lib/tests/packaging/from_cpp.cpp"
@@ -21,15 +21,22 @@ def header(folder):
     need("cc", "c++")
     source = folder / "alone.c"
     twice = "#include <weft.h>\n#include <errno.h>\n#include <weft.h>\n"
-    source.write_text(twice + "int last_error(void) { return errno; }\n")
-    command = [*STRICT, f"-I{HEADER.parent}", "-S", "-o", "-", source]
+    source.write_text(twice + "static weft_job job;\nint main(void) { errno = 0; "
+                      "return fflush(stdout) + errno + (int)job.flags; }\n")
+    # Each look-up gives a new errno that holds its number; the program clears the first.
+    (folder / "count.c").write_text("int *__wrap___errno_location(void) "
+                                    "{ static int calls[9], n; n++; calls[n] = n; "
+                                    "return &calls[n]; }\n")
+    run("cc", "-c", folder / "count.c", "-o", folder / "count.o")
+    command = [*STRICT, f"-I{HEADER.parent}", source, "-x", "none", folder / "count.o",
+               "-Wl,--wrap=__errno_location", "-o", folder / "alone"]
     for compiler, language, standard in [("cc", "c", "c11"), ("cc", "c", "c2x"),
                                          ("c++", "c++", "c++11"), ("c++", "c++", "c++20")]:
         start = [compiler, "-x", language, f"-std={standard}"]
-        check(re.search(r"\bweft_errno_location\b", run(*start, *command)),
-              "errno is not looked up anew")
-        check("weft_errno_location" not in run(*start, "-DWEFT_KEEP_ERRNO", *command),
-              "WEFT_KEEP_ERRNO does not decline the macro")
+        for options, look_up in [(["-O0"], 2), (["-O2"], 2), (["-O2", "-DWEFT_KEEP_ERRNO"], 0)]:
+            run(*start, *options, *command)  # without the library
+            status, _ = attempt(folder / "alone")
+            check(status == look_up, f"errno came from look-up {status}")
     macros = re.findall(r"^#define (\w+)", HEADER.read_text(), re.M)
     check(all(name.startswith("WEFT_") or name == "errno" for name in macros),
           f"a macro lacks the prefix: {macros}")

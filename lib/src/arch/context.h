@@ -1,9 +1,9 @@
 /* The bare context switch. Each back end defines:
  *
- *   struct wf_context            a suspended stack; the first switch away fills it in
- *   wf_context_switch(from, to)  keeps what a function call keeps, and the modes
- *   struct wf_modes              the floating-point rounding and flush-to-zero modes
- *   wf_modes_get(), wf_modes_set(modes)
+ *   struct wf_context          a suspended stack; the first jump away fills it in
+ *   wf_context_jump(from, to)  keeps the registers that a function call keeps
+ *   struct wf_modes            the floating-point rounding, flush-to-zero and trap modes
+ *   wf_modes_get(modes), wf_modes_set(modes)
  */
 #ifndef WEFT_CONTEXT_H
 #define WEFT_CONTEXT_H
@@ -24,10 +24,20 @@ extern "C" {
 #error "this target has no switch in assembly: define WEFT_UCONTEXT"
 #endif
 
-/* The first switch to `context` calls entry(arg) on the `size` bytes at `stack`,
- * with the caller's modes. `entry` must not return. */
+/* The first jump to `context` calls entry(arg) on the `size` bytes at `stack`.
+ * `entry` must not return. */
 void wf_context_make(struct wf_context *context, void *stack, size_t size, void (*entry)(void *),
                      void *arg);
+
+/* A jump that keeps the caller's modes too. The scheduler keeps more: see carried.h. */
+static inline __attribute__((always_inline)) void wf_context_switch(struct wf_context *from,
+                                                                    struct wf_context *to)
+{
+    struct wf_modes modes;
+    wf_modes_get(&modes);
+    wf_context_jump(from, to);
+    wf_modes_set(&modes);
+}
 
 #ifdef __cplusplus
 }

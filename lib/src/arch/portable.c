@@ -30,12 +30,10 @@ void wf_context_make(struct wf_context *context, void *stack, size_t size, void 
                 (unsigned)address);
 }
 
-void wf_context_switch(struct wf_context *from, struct wf_context *to)
+void wf_context_jump(struct wf_context *from, struct wf_context *to)
 {
     /* swapcontext would bring along the signal mask of the thread that saved `to`. */
     (void)pthread_sigmask(SIG_SETMASK, NULL, &to->state.uc_sigmask);
-    struct wf_modes modes = wf_modes_get();
     if (swapcontext(&from->state, &to->state) != 0)
         abort();
-    wf_modes_set(&modes);
 }

@@ -15,11 +15,9 @@ struct wf_context {
     void *arg;
 };
 
-static inline struct wf_modes wf_modes_get(void)
+static inline void wf_modes_get(struct wf_modes *modes)
 {
-    struct wf_modes modes;
-    (void)fegetenv(&modes.environment);
-    return modes;
+    (void)fegetenv(&modes->environment);
 }
 
 static inline void wf_modes_set(const struct wf_modes *modes)
@@ -27,6 +25,6 @@ static inline void wf_modes_set(const struct wf_modes *modes)
     (void)fesetenv(&modes->environment);
 }
 
-void wf_context_switch(struct wf_context *from, struct wf_context *to);
+void wf_context_jump(struct wf_context *from, struct wf_context *to);
 
 #endif

@@ -20,8 +20,6 @@ wf_context_make:
         mov     %rsi, 0(%rdi)
         mov     %rax, 8(%rdi)
         movq    $0, 16(%rdi)            /* ends the chain of frame pointers */
-        stmxcsr 24(%rdi)
-        fnstcw  28(%rdi)
         ret
         .cfi_endproc
         .size   wf_context_make, . - wf_context_make
@@ -30,6 +28,7 @@ wf_context_make:
 wf_context_entry:
         .cfi_startproc
         .cfi_undefined rip              /* ends a backtrace */
+        nop                             /* an unwinder looks just before a return address */
 .Lbegin:
         mov     8(%rsp), %rdi
         call    *0(%rsp)

@@ -11,19 +11,25 @@ struct wf_modes {
 
 struct wf_context {
     void *sp, *pc, *fp;
-    struct wf_modes modes;
 };
 
-static inline struct wf_modes wf_modes_get(void)
+static inline void wf_modes_get(struct wf_modes *modes)
 {
-    struct wf_modes modes;
-    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(modes.sse), "=m"(modes.x87));
-    return modes;
+    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(modes->sse), "=m"(modes->x87));
 }
 
+/* Reading MXCSR or the x87's flags costs ten times as much as writing MXCSR or reading the
+ * x87's modes. So the x87's flags stay with the thread, and are cleared where they could trap. */
 static inline void wf_modes_set(const struct wf_modes *modes)
 {
-    __asm__ volatile("ldmxcsr %0\n\tfldcw %1" : : "m"(modes->sse), "m"(modes->x87));
+    enum { TRAP_MASKS = 0x3f };
+    uint16_t now;
+    __asm__ volatile("ldmxcsr %1\n\tfnstcw %0" : "=m"(now) : "m"(modes->sse));
+    if (__builtin_expect((modes->x87 | TRAP_MASKS) == now && modes->x87 == now, 1))
+        return;
+    if ((now & modes->x87 & TRAP_MASKS) != TRAP_MASKS)
+        __asm__ volatile("fnclex");
+    __asm__ volatile("fldcw %0" : : "m"(modes->x87));
 }
 
 #ifdef __AVX512F__
@@ -42,20 +48,39 @@ static inline void wf_modes_set(const struct wf_modes *modes)
 #define WF_APX_REGISTERS
 #endif
 
+#ifdef __GCC_HAVE_DWARF2_CFI_ASM
+#define WF_CFI(directives) directives
+#else
+#define WF_CFI(directives)
+#endif
+
+/* Once the stack pointer is `to`'s, the compiler's unwind data no longer holds. These
+ * directives say instead that `to` is the caller: its rip and rbp are at rsi + 8 and + 16. */
+#define WF_CFI_CALLED_BY_TARGET                                                                    \
+    WF_CFI(".cfi_remember_state\n\t"                                                               \
+           ".cfi_def_cfa %%rsp, 0\n\t"                                                             \
+           ".cfi_escape 0x10, 16, 2, 0x74, 8\n\t"                                                  \
+           ".cfi_escape 0x10, 6, 2, 0x74, 16\n\t"                                                  \
+           ".irp kept, 3, 12, 13, 14, 15\n\t"                                                      \
+           ".cfi_same_value \\kept\n\t"                                                            \
+           ".endr\n\t")
+
 /* Inline, so that the compiler saves only the registers that are live, and a
  * jump, so that the processor's return predictor stays in step. */
-static inline __attribute__((always_inline)) void wf_context_switch(struct wf_context *from,
-                                                                    struct wf_context *to)
+static inline __attribute__((always_inline)) void wf_context_jump(struct wf_context *from,
+                                                                  struct wf_context *to)
 {
-    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(from->modes.sse), "=m"(from->modes.x87));
-    wf_modes_set(&to->modes);
+    /* clang-format off */
     __asm__ volatile("lea 1f(%%rip), %%rax\n\t"
                      "mov %%rsp, 0(%0)\n\t"
                      "mov %%rax, 8(%0)\n\t"
                      "mov %%rbp, 16(%0)\n\t"
                      "mov 0(%1), %%rsp\n\t"
+                     WF_CFI_CALLED_BY_TARGET
                      "mov 16(%1), %%rbp\n\t"
-                     "jmp *8(%1)\n"
+                     "jmp *8(%1)\n\t"
+                     WF_CFI(".cfi_restore_state\n\t")
+                     "int3\n" /* never reached: an unwinder looks just before a return address */
                      "1:"
                      : "+D"(from), "+S"(to)
                      :
@@ -64,6 +89,7 @@ static inline __attribute__((always_inline)) void wf_context_switch(struct wf_co
                        "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",
                        "xmm13", "xmm14", "xmm15", "st", "st(1)", "st(2)", "st(3)", "st(4)", "st(5)",
                        "st(6)", "st(7)", "memory", "cc");
+    /* clang-format on */
 }
 
 #endif

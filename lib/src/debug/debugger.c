@@ -32,6 +32,8 @@ static const struct offset {
     OFFSET(fiber, occupied),
     OFFSET(fiber, job),
     OFFSET(fiber, waiter),
+    OFFSET(fiber, worker),
+    OFFSET(worker, index),
     OFFSET(job, outer),
     OFFSET(job, name),
     OFFSET(waiter, call),

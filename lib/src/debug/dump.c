@@ -22,12 +22,13 @@
 #include "debug/backtrace.h"
 #include "debug/observe.h"
 #include "debug/text.h"
+#include "os/inspect.h"
 #include "os/symbols.h"
 #include "sched/fiber.h"
 #include "sched/process.h"
 #include "sync/counter.h"
 
-enum { MAX_FRAMES = 256 };
+enum { MAX_FRAMES = 256, MAX_NAME = 200 };
 /* Far longer than a store can stay unseen, for where there is no heavy fence. */
 #define SETTLE_NS 2000000
 
@@ -250,7 +251,43 @@ static void print_fibers(struct printer *printer, const struct snapshot *snapsho
     }
 }
 
-static int print_snapshot(const struct snapshot *snapshot, FILE *out)
+/* A running job cannot be held still. It may end at any time, and its name may be freed. */
+#define PEEK(to, base, type, field) wf_peek(&(to), (base) + offsetof(type, field), sizeof(to))
+
+static bool peek_at_job(const struct worker *w, struct job_copy *job, char name[MAX_NAME + 1])
+{
+    uint64_t progress = progress_of(w);
+    uintptr_t fiber = 0;
+    uintptr_t text = 0;
+    if (!PEEK(fiber, (uintptr_t)w, struct worker, fiber) ||
+        !PEEK(job->fiber, fiber, struct fiber, id) ||
+        !PEEK(job->address, fiber, struct fiber, job) || !job->address ||
+        !PEEK(text, job->address, struct job, name))
+        return false;
+    for (size_t i = 0; text && i < MAX_NAME && wf_peek(&name[i], text + i, 1) && name[i];)
+        i++;
+    job->name = text ? name : NULL;
+    uintptr_t still = 0;
+    return PEEK(still, fiber, struct fiber, job) && still == job->address &&
+           progress_of(w) == progress;
+}
+
+/* A worker that moves on while it is looked at is not stuck, and is left out. */
+static void print_workers(const struct weft_scheduler *s, FILE *out)
+{
+    for (int i = 0; i < s->worker_count; i++) {
+        struct job_copy job = {0};
+        char name[MAX_NAME + 1] = "";
+        if (&s->workers[i] == current_worker() || !peek_at_job(&s->workers[i], &job, name))
+            continue;
+        fprintf(out, "worker %d is inside ", i);
+        print_job(out, &job);
+        fputs(", which computes or blocks outside the library\n", out);
+    }
+}
+
+static int print_snapshot(const struct snapshot *snapshot, const struct weft_scheduler *s,
+                          FILE *out)
 {
     struct printer printer = {.out = out, .count = snapshot->count};
     printer.by_address = calloc(snapshot->count + 1, sizeof *printer.by_address);
@@ -262,6 +299,7 @@ static int print_snapshot(const struct snapshot *snapshot, FILE *out)
 
     fprintf(out, "weft: %zu suspended job%s\n", snapshot->count, snapshot->count == 1 ? "" : "s");
     print_fibers(&printer, snapshot);
+    print_workers(s, out);
     wf_symbols_free(printer.modules);
     free(printer.by_address);
     return wf_text_flush(out) ? (int)snapshot->count : -EIO;
@@ -274,7 +312,7 @@ int weft_dump(weft_scheduler *s, FILE *out)
     if (wf_predates_fork(s))
         return -ECHILD;
     struct snapshot snapshot = {0};
-    int result = take_snapshot(&snapshot, s) ? print_snapshot(&snapshot, out) : -ENOMEM;
+    int result = take_snapshot(&snapshot, s) ? print_snapshot(&snapshot, s, out) : -ENOMEM;
     for (size_t i = 0; i < snapshot.count; i++) {
         free(snapshot.jobs[i].name);
         free(snapshot.jobs[i].frames);

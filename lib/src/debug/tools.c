@@ -53,7 +53,7 @@ bool wf_tools_follow_switches(void)
 #ifdef WEFT_TSAN
     return true;
 #else
-    return under_asan();
+    return under_asan() || wf_leaks_are_checked();
 #endif
 }
 
@@ -62,12 +62,30 @@ bool wf_tools_check_memory(void)
     return under_asan() || wf_tools_under_valgrind();
 }
 
+/* The sanitizer tells the bounds of a stack only when it is left, so pretend to leave. */
+__attribute__((no_sanitize_address)) static void learn_bounds(struct fiber *native)
+{
+    void *frames = NULL;
+    const void *bottom = NULL;
+    __sanitizer_start_switch_fiber(&frames, NULL, 0);
+    __sanitizer_finish_switch_fiber(frames, &bottom, &native->size);
+    __sanitizer_start_switch_fiber(&frames, bottom, native->size);
+    __sanitizer_finish_switch_fiber(frames, NULL, NULL);
+    native->bottom = (char *)bottom;
+}
+
 void wf_tools_adopt_thread(struct fiber *native)
 {
-    native->size = 0; /* wf_tools_arrive learns it */
+    if (under_asan())
+        learn_bounds(native);
 #ifdef WEFT_TSAN
     native->tsan_fiber = __tsan_get_current_fiber();
 #endif
+}
+
+void wf_tools_release_thread(struct fiber *native)
+{
+    wf_leaks_free_copy(&native->for_leak_check);
 }
 
 void wf_tools_add_fiber(struct fiber *fiber)
@@ -94,6 +112,7 @@ __attribute__((no_sanitize_address)) static void free_asan_frames(const struct f
 void wf_tools_remove_fiber(struct fiber *fiber)
 {
     VALGRIND_STACK_DEREGISTER(fiber->valgrind_stack);
+    wf_leaks_free_copy(&fiber->for_leak_check);
 #ifdef WEFT_TSAN
     __tsan_destroy_fiber(fiber->tsan_fiber);
 #endif
@@ -104,30 +123,40 @@ void wf_tools_remove_fiber(struct fiber *fiber)
     }
 }
 
+/* LeakSanitizer without AddressSanitizer hears of no switch. It then reads all of the
+ * thread's own stack, whose size stays 0 here, and must be shown the one in use. */
+static void show_to_leak_check(struct fiber *from, const struct fiber *to)
+{
+    bool is_native = from == &to->worker->native;
+    if (is_native ? from->size > 0 : from->job != NULL)
+        wf_leaks_copy_stack(&from->for_leak_check, from->bottom + from->size);
+    if (under_asan())
+        return;
+    if (to->size > 0)
+        wf_leaks_watch(to->bottom, to->size);
+    if (!is_native)
+        wf_leaks_unwatch(from->bottom, from->size);
+}
+
 void wf_tools_switch(struct fiber *from, struct fiber *to)
 {
     wf_await_inspection(to);
+    if (wf_leaks_are_checked())
+        show_to_leak_check(from, to);
     if (under_asan())
         __sanitizer_start_switch_fiber(&from->asan_frames, to->bottom, to->size);
 #ifdef WEFT_TSAN
     __tsan_switch_to_fiber(to->tsan_fiber, 0);
 #endif
-    wf_context_switch(&from->context, &to->context);
+    wf_context_jump(&from->context, &to->context);
     wf_tools_arrive(from);
 }
 
 __attribute__((no_sanitize_address)) void wf_tools_arrive(struct fiber *fiber)
 {
-    if (!under_asan())
-        return;
-    const void *bottom = NULL;
-    size_t size = 0;
-    __sanitizer_finish_switch_fiber(fiber->asan_frames, &bottom, &size);
-    struct fiber *left = fiber->worker->left;
-    if (left->size == 0) {
-        left->bottom = (char *)bottom;
-        left->size = size;
-    }
+    if (under_asan())
+        __sanitizer_finish_switch_fiber(fiber->asan_frames, NULL, NULL);
+    wf_leaks_clear_copy(&fiber->for_leak_check);
 }
 
 void wf_tools_forbid(void *memory, size_t size)

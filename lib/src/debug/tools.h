@@ -1,5 +1,5 @@
-/* What AddressSanitizer, ThreadSanitizer and Valgrind need to be told.
- * AddressSanitizer is found at run time, so it works with any build of the library. */
+/* What the sanitizers and Valgrind need to be told. AddressSanitizer and LeakSanitizer
+ * are found at run time, so they work with any build of the library. */
 #ifndef WEFT_TOOLS_H
 #define WEFT_TOOLS_H
 
@@ -15,6 +15,7 @@ bool wf_tools_check_memory(void);
 bool wf_tools_under_valgrind(void);
 
 void wf_tools_adopt_thread(struct fiber *native);
+void wf_tools_release_thread(struct fiber *native);
 void wf_tools_add_fiber(struct fiber *fiber);
 void wf_tools_remove_fiber(struct fiber *fiber);
 

@@ -25,7 +25,7 @@ static ALWAYS_INLINE struct worker *fiber_switch(struct worker *w, struct fiber 
     if (unlikely(load_acquire(&w->annotated)))
         wf_tools_switch(from, to);
     else
-        wf_context_switch(&from->context, &to->context);
+        wf_context_jump(&from->context, &to->context);
     return fiber_arrive(from);
 }
 

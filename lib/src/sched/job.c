@@ -39,12 +39,12 @@ static ALWAYS_INLINE void job_begin(struct worker *w, struct job *job, const cha
 {
     *job = (struct job){
         .outer = w->fiber->job, .name = name, .place = PLACE_ANY, .level = (uint8_t)level};
-    if (unlikely(flags))
+    if (unlikely(flags & ~(unsigned)WEFT_JOB_KEEP))
         job->place = (int16_t)(flags & WEFT_JOB_MAIN_THREAD ? PLACE_MAIN : w->index);
     w->fiber->job = job;
     tally_add(&w->tally.jobs, 1);
     observe(w, EVENT_START, NULL);
-    wf_modes_set(&w->modes);
+    wf_carried_start(&w->carrier);
 }
 
 static NOINLINE void release_belongings(struct fiber *fiber, struct job *job)
@@ -66,7 +66,7 @@ static ALWAYS_INLINE struct worker *job_end(struct fiber *fiber, struct job *job
 
 static ALWAYS_INLINE struct worker *run_job(struct worker *w, const struct task *task)
 {
-    if (unlikely(attention_of(w->scheduler) & ATTEND_STOP)) {
+    if (unlikely(attention_of(w->scheduler) & ATTEND_STOP) && !(task->flags & WEFT_JOB_KEEP)) {
         tally_add(&w->tally.discarded, 1);
         return w;
     }
@@ -192,15 +192,14 @@ static ALWAYS_INLINE void join(struct worker *w, enum level level, const struct 
 {
     struct fiber *fiber = w->fiber;
     const struct job *waiter = fiber->job;
-    struct wf_modes modes = wf_modes_get();
-    int saved_errno = *w->errno_location;
+    struct wf_carried carried;
+    wf_carried_save(&w->carrier, &carried);
     bool reached;
     do {
         reached = run_and_count(w, task) <= at_most;
         w = fiber->worker;
     } while (!reached && (task = choose_inline(w, level, c)));
-    wf_modes_set(&modes);
-    *w->errno_location = saved_errno;
+    wf_carried_restore(&w->carrier, &carried);
 
     if (!reached && !ends_soon(w, level, c, at_most))
         wf_counter_park(w, c, at_most, call);

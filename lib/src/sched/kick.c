@@ -20,7 +20,7 @@ static const char *fault_of(const weft_job *job)
         return "the job has no function";
     if (!is_priority(job->priority))
         return "the job's priority is none of WEFT_PRIORITY_LOW, _NORMAL and _HIGH";
-    if (job->flags & ~(unsigned)(WEFT_JOB_MAIN_THREAD | WEFT_JOB_STICKY))
+    if (job->flags & ~(unsigned)(WEFT_JOB_MAIN_THREAD | WEFT_JOB_STICKY | WEFT_JOB_KEEP))
         return "the job has an unknown flag";
     return NULL;
 }

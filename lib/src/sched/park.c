@@ -14,6 +14,9 @@
 static ALWAYS_INLINE struct worker *switch_away(struct worker *w, const struct task *next,
                                                 int saved_errno)
 {
+    struct wf_carried carried;
+    wf_carried_save(&w->carrier, &carried);
+    carried.error = saved_errno;
     observe(w, EVENT_SUSPEND, NULL);
     tally_add(&w->tally.suspensions, 1);
     struct fiber *to = next && next->kind == TASK_RESUME ? next->fiber : NULL;
@@ -26,13 +29,13 @@ static ALWAYS_INLINE struct worker *switch_away(struct worker *w, const struct t
     w = fiber_switch(w, to);
     tally_add(&w->tally.resumptions, 1);
     observe(w, EVENT_RESUME, NULL);
-    *w->errno_location = saved_errno;
+    wf_carried_restore(&w->carrier, &carried);
     return w;
 }
 
 static ALWAYS_INLINE struct worker *suspend(struct worker *w, bool timer_needs_keeper)
 {
-    int saved_errno = *w->errno_location;
+    int saved_errno = *w->carrier.error;
     const struct task *next = choose(w, LEVEL_LOW);
     if (next && timer_needs_keeper)
         wf_idle_cover_timers(w->scheduler); /* a worker with nothing to do keeps it itself */
@@ -50,7 +53,7 @@ struct worker *wf_suspend(struct worker *w)
 void weft_yield(void)
 {
     struct worker *w = worker_of_job("weft_yield");
-    int saved_errno = *w->errno_location;
+    int saved_errno = *w->carrier.error;
     enum level level = w->fiber->job->level;
     const struct task *next = choose(w, level);
     if (!next && !load_relaxed(&w->dismissed)) {

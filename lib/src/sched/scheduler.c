@@ -51,7 +51,7 @@ static int init_worker(struct weft_scheduler *s, int index)
     struct worker *w = &s->workers[index];
     w->scheduler = s;
     w->index = (int16_t)index;
-    w->modes = wf_modes_get();
+    wf_modes_get(&w->carrier.start);
     w->alone = s->worker_count == 1;
     w->annotated = wf_tools_follow_switches();
     w->habits.random = (uint32_t)index * 2654435761U;
@@ -124,6 +124,8 @@ static int start_workers(struct weft_scheduler *s)
     s->crowded = s->placement.crowded;
     s->workers = wf_map(size_of_workers(s));
     int error = s->workers ? 0 : -ENOMEM;
+    if (!error)
+        wf_leaks_watch(s->workers, size_of_workers(s)); /* their queues hold jobs' arguments */
     for (int i = 0; i < s->worker_count && !error; i++)
         error = init_worker(s, i);
     if (!error)
@@ -169,6 +171,7 @@ static void dismantle(struct weft_scheduler *s)
         free_queues(s);
         wf_scratch_free_spares(s);
         wf_observers_free(s);
+        wf_leaks_unwatch(s->workers, size_of_workers(s));
         wf_unmap(s->workers, size_of_workers(s));
     }
     if (s->handles_overflow)
@@ -183,6 +186,7 @@ int weft_create(weft_scheduler **out, const weft_config *config)
     static const weft_config defaults;
     config = config ? config : &defaults;
     wf_tools_check_build();
+    wf_notice_cxx_libraries();
     if (!out)
         return -EINVAL;
     *out = NULL;
@@ -255,6 +259,7 @@ int weft_run(weft_scheduler *s, weft_fn *root, void *arg)
         return -ECHILD;
     if (weft_stopping(s))
         return -ECANCELED;
+    wf_notice_cxx_libraries();
     if (!take_seat(s))
         return -EBUSY;
     struct fiber *fiber = s->root.fiber ? s->root.fiber : wf_fiber_create_root(s, run_roots);
@@ -286,9 +291,14 @@ void weft_stop(weft_scheduler *s)
     fetch_or(&s->attention, ATTEND_STOP);
 }
 
+void weft_quit(weft_scheduler *s)
+{
+    store_release(&s->quitting, true);
+}
+
 bool weft_stopping(const weft_scheduler *s)
 {
-    return load_acquire(&s->attention) & ATTEND_STOP;
+    return load_acquire(&s->quitting) || load_acquire(&s->attention) & ATTEND_STOP;
 }
 
 void weft_set_spin(weft_scheduler *s, bool on)

@@ -3,10 +3,11 @@
 #ifndef WEFT_STATE_H
 #define WEFT_STATE_H
 
+#include "arch/carried.h"
 #include "base/heap.h"
 #include "base/lock.h"
 #include "base/pool.h"
-#include "context.h"
+#include "debug/leaks.h"
 #include "sched/queue.h"
 #include "sched/ring.h"
 #include "sched/seat.h"
@@ -45,6 +46,7 @@ struct fiber {
     int64_t id;
     struct fiber *older; /* the list of all of a scheduler's fibers */
     void *asan_frames, *tsan_fiber;
+    struct stack_copy for_leak_check;
     unsigned valgrind_stack;
 };
 
@@ -91,8 +93,7 @@ struct worker {
     struct weft_scheduler *scheduler;
     struct fiber *fiber; /* the one it is on */
     struct fiber *left;  /* the one it has just switched from */
-    int *errno_location;
-    struct wf_modes modes; /* that a job starts with */
+    struct wf_carrier carrier;
     int16_t index;
     bool alone;     /* the scheduler has no other worker */
     bool annotated; /* a sanitizer wants to hear of each switch, or dump.c sets it */
@@ -171,6 +172,7 @@ struct weft_scheduler {
     int worker_count;
     bool crowded; /* more workers than CPUs */
     bool spin;
+    bool quitting;
     bool draining; /* weft_destroy has begun; written under idle.latch */
     struct worker *workers;
     size_t stack_size, scratch_size;

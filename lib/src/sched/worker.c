@@ -111,7 +111,8 @@ static void rest(struct worker *w, int64_t *idle_call_due)
 void wf_worker_serve(struct worker *w, struct fiber *first)
 {
     unsigned changes = wf_thread_enter(w->signal_stack);
-    w->errno_location = &errno;
+    struct wf_carried callers;
+    wf_carrier_bind(&w->carrier);
     w->fiber = &w->native;
     wf_tools_adopt_thread(&w->native);
     wf_worker = w;
@@ -120,7 +121,9 @@ void wf_worker_serve(struct worker *w, struct fiber *first)
     int64_t idle_call_due = 0;
     while (first || !load_relaxed(&w->dismissed)) {
         w->handed = NULL;
+        wf_carried_save(&w->carrier, &callers);
         fiber_switch(w, first ? first : worker_spare_fiber(w));
+        wf_carried_restore(&w->carrier, &callers);
         first = NULL;
         if (!load_relaxed(&w->dismissed))
             rest(w, &idle_call_due);
@@ -128,5 +131,6 @@ void wf_worker_serve(struct worker *w, struct fiber *first)
     wf_watch_evict(w, w->watch.tail);
 
     wf_worker = NULL;
+    wf_tools_release_thread(&w->native);
     wf_thread_leave(changes);
 }

@@ -172,9 +172,9 @@ int weft_blocking(weft_fn *fn, void *arg)
         .fn = fn,
         .arg = arg,
         .error_number = errno,
-        .modes = wf_modes_get(),
         .pending = {.changes_ = 1},
     };
+    wf_modes_get(&call.modes);
     bool served = hand_over(w->scheduler, &call);
     if (served)
         wf_counter_park(w, &call.pending, 0, "weft_blocking");

@@ -172,8 +172,13 @@ static int wait_on(weft_cond *c, weft_mutex *m, int64_t deadline, const char *ca
     struct worker *w = current_worker();
     uintptr_t self = name_of_caller(w);
     require_held(m, self, call);
-    if (deadline_has_passed(deadline))
+    if (deadline_has_passed(deadline)) {
+        /* Others get their turn, or a loop that has fallen behind could never be told to stop. */
+        unlock(m, self);
+        weft_sleep_until(deadline);
+        lock(m, WEFT_FOREVER, "weft_mutex_lock");
         return -ETIMEDOUT;
+    }
 
     struct waiter waiter;
     waiter_init(&waiter, w, call, c, deadline);

@@ -135,7 +135,7 @@ ANY_CASE(submit, refuses_a_bad_job_and_leaves_the_counter)
         {.fn = NULL},
         {.fn = do_nothing, .priority = (weft_priority)2},
         {.fn = do_nothing, .priority = (weft_priority)-2},
-        {.fn = do_nothing, .flags = 4},
+        {.fn = do_nothing, .flags = 8},
         {.fn = do_nothing, .flags = 1u << 31},
     };
     weft_counter done = {0};

@@ -185,3 +185,68 @@ ANY_CASE(cond, a_time_out_waits_for_the_mutex)
     weft_mutex_unlock(&g.mutex);
     weft_wait(&done, 0);
 }
+
+static void tick_behind_time(void *arg)
+{
+    guarded *g = arg;
+    weft_mutex_lock(&g->mutex);
+    g->value = 1;
+    weft_cond_signal(&g->changed);
+    while (g->value == 1)
+        CHECK_EQ(weft_cond_wait_until(&g->changed, &g->mutex, weft_now() - 1), -ETIMEDOUT);
+    weft_mutex_unlock(&g->mutex);
+}
+
+static void stop_the_ticks(void *arg)
+{
+    guarded *g = arg;
+    weft_mutex_lock(&g->mutex);
+    while (g->value == 0)
+        weft_cond_wait(&g->changed, &g->mutex);
+    g->value = 2;
+    weft_mutex_unlock(&g->mutex);
+}
+
+ANY_CASE(cond, lets_go_of_the_mutex_though_the_deadline_has_passed)
+{
+    weft_fn *const parts[] = {tick_behind_time, stop_the_ticks};
+    for (int own = 0; own < 2; own++) {
+        guarded g = {0};
+        weft_counter done = {0};
+        spawn(parts[1 - own], &g, &done);
+        parts[own](&g);
+        weft_wait(&done, 0);
+        CHECK_EQ(g.value, 2);
+    }
+}
+
+typedef struct lazy {
+    weft_once once;
+    int loads;
+} lazy;
+
+static void load_slowly(void *arg)
+{
+    weft_sleep(MILLISECOND);
+    CHECK_OK(weft_blocking(do_nothing, NULL));
+    ((lazy *)arg)->loads++;
+}
+
+static void use_lazily(void *arg)
+{
+    lazy *l = arg;
+    weft_call_once(&l->once, load_slowly, l);
+    CHECK_EQ(l->loads, 1);
+}
+
+ANY_CASE(once, runs_a_function_that_waits_once_and_before_anyone_goes_on)
+{
+    lazy l = {0};
+    weft_counter done = {0};
+    spawn_many(50, use_lazily, &l, &done);
+    pthread_t thread = start_thread(use_lazily, &l);
+    use_lazily(&l);
+    weft_wait(&done, 0);
+    join_thread(thread);
+    use_lazily(&l);
+}

@@ -82,7 +82,7 @@ MISUSE(weft_kick, with_an_unknown_priority, IN_JOB)
 
 MISUSE(weft_kick, with_an_unknown_flag, IN_JOB)
 {
-    weft_kick(&(weft_job){.fn = do_nothing, .flags = 4}, NULL);
+    weft_kick(&(weft_job){.fn = do_nothing, .flags = 8}, NULL);
 }
 
 MISUSE(weft_kick, onto_a_full_counter, IN_JOB)

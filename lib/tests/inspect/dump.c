@@ -175,6 +175,34 @@ SOLO_CASE(dump, lists_a_job_that_has_yielded_and_not_its_own_caller)
     weft_wait(&done, 0);
 }
 
+typedef struct foreign_lock {
+    pthread_mutex_t mutex;
+    atomic_int worker; /* plus 1 */
+} foreign_lock;
+
+static void block_the_worker(void *arg)
+{
+    foreign_lock *lock = arg;
+    lock->worker = weft_worker_index() + 1;
+    pthread_mutex_lock(&lock->mutex);
+    pthread_mutex_unlock(&lock->mutex);
+}
+
+CASE(dump, shows_a_worker_that_is_stuck_inside_a_job)
+{
+    foreign_lock lock = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+    start_scheduler(DEFAULTS);
+    pthread_mutex_lock(&lock.mutex);
+    spawn_job((weft_job){.fn = block_the_worker, .arg = &lock, .name = "stuck"}, NULL);
+    compute_until(&lock.worker, 1);
+    char *text = dump_once_it_lists(0);
+    CHECK_HAS(text, "\nworker %d is inside job \"stuck\" on fiber ", lock.worker - 1);
+    CHECK(!strstr(strstr(text, "\nworker ") + 1, "\nworker "));
+    free(text);
+    pthread_mutex_unlock(&lock.mutex);
+    finish_scheduler();
+}
+
 /* ---- Backtraces ---- */
 
 typedef struct dive {

@@ -209,3 +209,40 @@ CASE(migration, jobs_start_with_the_creators_modes_and_keep_their_own)
     finish_scheduler();
     check_modes(of_runner);
 }
+
+#if defined(__x86_64__) && defined(__GLIBC__)
+static void divide_by_zero(void *unused)
+{
+    (void)unused;
+    volatile long double zero = 0;
+    volatile long double quotient = 1 / zero;
+    CHECK(quotient > 0);
+}
+
+static void end_with_a_trap_pending(void *unused)
+{
+    divide_by_zero(unused);
+    feenableexcept(FE_DIVBYZERO);
+}
+
+static void compute_with_traps_on(void *unused)
+{
+    volatile long double sum = 0;
+    weft_counter done = {0};
+    feenableexcept(FE_DIVBYZERO);
+    run_many(1, divide_by_zero, unused);
+    sum += 1;
+    spawn(divide_by_zero, unused, &done);
+    CHECK_OK(weft_wait_until(&done, 0, weft_now() + HOUR));
+    sum += 1;
+    run_many(2, end_with_a_trap_pending, unused);
+    CHECK(sum == 2);
+    CHECK_EQ(fegetexcept(), FE_DIVBYZERO);
+}
+
+ONE_CASE(migration, x87_flags_of_one_job_do_not_trap_in_another)
+{
+    skip_if(under_valgrind(), "Valgrind has no traps");
+    run_root((weft_config){.workers = 1}, compute_with_traps_on, NULL);
+}
+#endif

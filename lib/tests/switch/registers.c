@@ -80,7 +80,6 @@ static void enter(void *self)
     _Alignas(16) char aligned;
     char *volatile address = &aligned;
     CHECK_EQ((uintptr_t)address % 16, 0);
-    CHECK_EQ(fegetround(), FE_TOWARDZERO);
     play(self);
     abort();
 }
@@ -93,7 +92,6 @@ ONE_CASE(registers, survive_the_bare_switch_on_a_stack_of_any_alignment)
         side first = {.number = 1};
         side second = {.number = 2, .other = &first};
         first.other = &second;
-        CHECK_OK(fesetround(FE_TOWARDZERO));
         wf_context_make(&second.context, stack + skew, STACK_SIZE + skew / 2, enter, &second);
         play(&first);
         CHECK_EQ(second.rounds, ROUNDS - 1);
