@@ -32,6 +32,7 @@ os_sources = files(
   'src/os/linux/symbols.c',
   'src/os/linux/sync.c',
   'src/os/linux/thread.c',
+  'src/os/linux/thread_value.c',
   hwloc_dep.found() ? 'src/os/linux/topology_hwloc.c' : 'src/os/linux/topology_none.c',
 )
 
@@ -54,7 +55,9 @@ weft_sources = context_sources + os_sources + files(
   'src/memory/locals.c',
   'src/memory/overflow.c',
   'src/memory/scratch.c',
+  'src/memory/slabs.c',
   'src/memory/stack.c',
+  'src/memory/trim.c',
   'src/os/fatal.c',
   'src/sched/choose.c',
   'src/sched/idle.c',
@@ -86,6 +89,9 @@ if cc.has_header('valgrind/memcheck.h', required: get_option('valgrind'))
   weft_c_args += '-DWEFT_VALGRIND'
 endif
 
+# Without this, a large frame in a job could step over its stack's guard.
+user_args = cc.get_supported_arguments('-fstack-clash-protection')
+
 # nodelete: a thread's arenas and the fork handler outlive any dlclose.
 weft_libraries = both_libraries(
   'weft',
@@ -105,15 +111,18 @@ import('pkgconfig').generate(
   weft_libraries,
   description: 'A fiber job system',
   libraries: threads_dep,
+  extra_cflags: user_args,
 )
 
 weft_dep = declare_dependency(
   link_with: weft_libraries.get_shared_lib(),
+  compile_args: user_args,
   include_directories: weft_include,
   dependencies: threads_dep,
 )
 weft_static_dep = declare_dependency(
   link_with: weft_libraries.get_static_lib(),
+  compile_args: user_args,
   include_directories: weft_include,
   dependencies: threads_dep,
 )

@@ -122,7 +122,7 @@ def schedulers() -> dict[int, list[Fiber]]:
         library = Library(int(section, 16))
         for scheduler in reversed([*library.chain(library.newest,
                                                   "weft_scheduler.observers.older")]):
-            newest = library.word(scheduler, "weft_scheduler.stacks.newest")
+            newest = library.word(scheduler, "weft_scheduler.reserves.stacks.newest")
             fibers = [Fiber(library, address) for address in library.chain(newest, "fiber.older")]
             if not all(fiber.bottom() for fiber in fibers):
                 raise gdb.GdbError('weft: the stacks are missing, as in a core file from "gcore", '

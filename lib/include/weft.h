@@ -173,8 +173,9 @@ WEFT_API void weft_yield(void);
 
 /* [any, waits] Calls `fn` on a helper thread, as a plain thread, while the
  * worker goes on with other jobs; errno comes back with it. For file I/O and
- * foreign locks. Helpers start on demand, up to WEFT_MAX_BLOCKING_THREADS, and
- * further calls queue. A plain thread calls `fn` itself.
+ * foreign locks. Helpers start on demand, up to WEFT_MAX_BLOCKING_THREADS or
+ * a share of the process's limits, and further calls queue. They have 8 MiB of stack,
+ * and end after some seconds without a call. A plain thread calls `fn` itself.
  * -EAGAIN: there is no helper and none could be started; `fn` was not called. */
 #define WEFT_MAX_BLOCKING_THREADS 512
 WEFT_API int weft_blocking(weft_fn *fn, void *arg);

@@ -24,12 +24,14 @@ case_sources = files(
   'inspect/traffic.c',
   'promises/capacity.c',
   'promises/container.c',
+  'promises/guest.c',
   'promises/lifetime.c',
   'promises/many_workers.c',
   'promises/migration.c',
   'promises/progress.c',
   'promises/sleeping.c',
   'promises/stacks.c',
+  'promises/trimming.c',
   'switch/registers.c',
   'switch/unwinding.c',
 )
@@ -105,6 +107,17 @@ if have_cpp
   test('from C++', from_cpp, suite: 'lib', timeout: 300)
 endif
 
+plugin_host = executable(
+  'weft-plugin-host',
+  files('packaging/plugin_host.c', 'support/check.c'),
+  include_directories: support_include,
+  dependencies: [threads_dep, dependency('dl')],
+)
+foreach name, dep : {'static': weft_static_dep, 'shared': weft_dep}
+  plugin = shared_module(name + '-plugin', 'packaging/plugin.c', dependencies: dep)
+  test('a plugin with the @0@ library unloads'.format(name), plugin_host, args: [plugin, 'unloads'], suite: 'lib', timeout: 300)
+endforeach
+
 variants = find_program('variants.py')
 suite_of_variant = {
   'asan': 'asan',
@@ -155,6 +168,7 @@ weft_tests = executable(
 promises = '|'.join(
   'stranding', 'starvation', 'free_after_wait', 'capacity', 'shared_counters', 'nesting',
   'wake_ups', 'idle', 'container', 'migration', 'overflow', 'shutdown', 'tools',
+  'trimming', 'guest',
 )
 groups = {
   'calls': '!(' + promises + '|misuse|scale|many_workers)/*',

@@ -9,12 +9,18 @@ from shell import MINIMAL, MINIMAL_SAYS, ROOT, attempt, build, check, main, need
 
 HEADER = ROOT / "lib/include/weft.h"
 FROM_CPP = ROOT / "lib/tests/packaging/from_cpp.cpp"
+LARGE_FRAME = ROOT / "lib/tests/packaging/large_frame.c"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wundef", "-Werror"]
 
 
 def check_minimal(program, **options):
     output = run(program, **options)
     check(output == MINIMAL_SAYS, f"the example printed {output!r}")
+
+
+def check_overflow_is_loud(program, **options):
+    status, output = attempt(program, **options)
+    check(status != 0 and "stack overflow" in output, f"a large frame gave {status}: {output}")
 
 
 def header(folder):
@@ -82,6 +88,8 @@ def install_and_use(folder, *options, env=None):
     run(program, env=installed)
     run("cc", "-std=c11", *STRICT, MINIMAL, *flags("--cflags", "--libs"), "-o", program)
     check_minimal(program, env=installed)
+    run("cc", LARGE_FRAME, *flags("--cflags", "--libs"), "-o", program)
+    check_overflow_is_loud(program, env=installed)
     dynamic_section = run("readelf", "--dynamic", prefix / "lib/libweft.so")
     for shared in (prefix / "lib").glob("libweft.so*"):
         shared.unlink()
@@ -126,6 +134,8 @@ USER_PROJECT = """\
 project('user', 'c', default_options: ['c_std=c11', 'warning_level=3', 'werror=true'])
 executable('shared', 'minimal.c', dependencies: dependency('weft'))
 executable('static', 'minimal.c', dependencies: dependency('weft', static: true))
+executable('large-shared', 'large_frame.c', dependencies: dependency('weft'))
+executable('large-static', 'large_frame.c', dependencies: dependency('weft', static: true))
 """
 
 
@@ -135,9 +145,12 @@ def use_as_subproject(folder, wrap):
     (user / "subprojects/weft.wrap").write_text(wrap + "\n[provide]\ndependency_names = weft\n")
     (user / "meson.build").write_text(USER_PROJECT)
     shutil.copy(MINIMAL, user)
+    shutil.copy(LARGE_FRAME, user)
     built = build(user / "build", "--force-fallback-for=weft", source=user)
     check_minimal(built / "shared")
     check_minimal(built / "static")
+    check_overflow_is_loud(built / "large-shared")
+    check_overflow_is_loud(built / "large-static")
     check("libweft" not in run("readelf", "-d", built / "static"), "static: true linked it shared")
     check(run("meson", "introspect", built, "--tests").strip() == "[]"
           and not list(built.glob("**/weft-bench")), "a subproject got more than the library")

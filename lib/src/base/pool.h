@@ -23,11 +23,17 @@ struct spares {
 struct pool {
     uint64_t latch;
     struct spares spares;
+    /* How many have lain here since the last wf_pool_age, and since the one before. */
+    size_t unused, stale;
 };
 
 /* Each moves up to POOL_BATCH spares. */
 void wf_pool_draw(struct pool *pool, struct spares *own);
 void wf_pool_return(struct pool *pool, struct spares *own);
+
+void wf_pool_age(struct pool *pool);
+/* NULL if none is stale. */
+struct spare *wf_pool_take_stale(struct pool *pool);
 
 static inline struct spare *spares_pop(struct spares *spares)
 {

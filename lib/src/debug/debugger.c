@@ -25,7 +25,7 @@ static const struct offset {
     size_t offset;
 } offsets[] = {
     OFFSET(weft_scheduler, observers.older),
-    OFFSET(weft_scheduler, stacks.newest),
+    OFFSET(weft_scheduler, reserves.stacks.newest),
     OFFSET(fiber, older),
     OFFSET(fiber, id),
     OFFSET(fiber, bottom),

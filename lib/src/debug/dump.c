@@ -155,13 +155,12 @@ static bool copy_fiber(struct snapshot *snapshot, struct fiber *fiber)
 static bool take_snapshot(struct snapshot *snapshot, struct weft_scheduler *s)
 {
     bool copied = true;
-    latch_close(&s->observers.dump_latch);
+    struct fiber *fiber = wf_stacks_begin_walk(&s->reserves.stacks);
     annotate_workers(s, true);
-    for (struct fiber *fiber = load_acquire(&s->stacks.newest); fiber && copied;
-         fiber = fiber->older)
+    for (; fiber && copied; fiber = fiber->older)
         copied = copy_fiber(snapshot, fiber);
     annotate_workers(s, false);
-    latch_open(&s->observers.dump_latch);
+    wf_stacks_end_walk(&s->reserves.stacks);
     return copied;
 }
 

@@ -3,12 +3,13 @@
 #include <stdalign.h>
 
 #include "debug/tools.h"
-#include "memory/stack.h"
 #include "os/fatal.h"
+#include "sched/state.h"
 
 /* What an arena keeps committed for the next job: faulting it in again would
  * cost more than most jobs do. */
 #define KEPT_BYTES ((size_t)1 << 20)
+#define COMMIT_STEP ((size_t)64 << 10)
 /* Under a memory checker: the gap after each allocation, and how far beyond the
  * highest one the arena is marked as forbidden. */
 #define RED_ZONE 32
@@ -18,7 +19,7 @@ enum { ARENAS = 2 };
 
 struct weft_arena {
     char *base;
-    size_t used, size;
+    size_t used, committed, size;
     size_t most_used; /* as of the last rewind */
     bool checked;
 };
@@ -41,15 +42,32 @@ static NOINLINE void *report_allocation(weft_arena *a, char *memory, size_t size
     return memory;
 }
 
+static bool fits(const weft_arena *a, size_t limit, size_t padding, size_t size)
+{
+    return a->used <= limit && padding <= limit - a->used && size <= limit - a->used - padding;
+}
+
+static NOINLINE void *commit_and_allocate(weft_arena *a, size_t padding, size_t size, size_t align)
+{
+    if (!fits(a, a->size, padding, size))
+        return NULL;
+    size_t wanted = a->used + padding + size + COMMIT_STEP;
+    if (wanted > a->size)
+        wanted = a->size;
+    if (!wf_commit(a->base, wf_round_to_pages(wanted)))
+        return NULL;
+    a->committed = wanted;
+    return weft_arena_alloc(a, size, align);
+}
+
 void *weft_arena_alloc(weft_arena *a, size_t size, size_t align)
 {
     if (unlikely(align & (align - 1)))
         wf_fatal("weft_arena_alloc: the alignment %zu is no power of two", align);
     char *next = a->base + a->used;
     size_t padding = -(uintptr_t)next & ((align ? align : alignof(max_align_t)) - 1);
-    size_t left = a->size - a->used;
-    if (unlikely(padding > left || size > left - padding))
-        return NULL;
+    if (unlikely(!fits(a, a->committed, padding, size)))
+        return commit_and_allocate(a, padding, size, align);
     a->used += padding + size;
     return unlikely(a->checked) ? report_allocation(a, next + padding, size) : next + padding;
 }
@@ -84,7 +102,11 @@ static struct scratch *create(size_t arena_size)
     size_t head = wf_round_to_pages(sizeof(struct scratch));
     size_t span = wf_round_to_pages(arena_size + FORBIDDEN_AHEAD);
     int saved_errno = errno;
-    struct scratch *scratch = wf_map(head + ARENAS * span);
+    struct scratch *scratch = span < SIZE_MAX / 4 ? wf_reserve(head + ARENAS * span) : NULL;
+    if (scratch && !wf_commit(scratch, head)) {
+        wf_unmap(scratch, head + ARENAS * span);
+        scratch = NULL;
+    }
     errno = saved_errno;
     if (!scratch)
         return NULL;
@@ -110,7 +132,7 @@ static void destroy(void *pair)
     wf_unmap(scratch, scratch->mapped);
 }
 
-void wf_scratch_release(struct worker *w, struct scratch *scratch)
+void wf_scratch_release(struct reserves *shared, struct own_reserves *own, struct scratch *scratch)
 {
     for (size_t i = 0; i < ARENAS; i++) {
         weft_arena *a = &scratch->arenas[i];
@@ -121,29 +143,22 @@ void wf_scratch_release(struct worker *w, struct scratch *scratch)
             if (a->checked)
                 wf_tools_allow(a->base + KEPT_BYTES, excess + FORBIDDEN_AHEAD);
             a->most_used = KEPT_BYTES;
+            a->committed = 0;
         }
     }
-    pool_give(&w->scheduler->arenas, &w->spare_arenas, &scratch->spare);
+    pool_give(&shared->arenas, &own->arenas, &scratch->spare);
 }
 
-static void destroy_all(struct spares *spares)
+void wf_scratch_free(struct spare *spare)
 {
-    for (struct spare *spare; (spare = spares_pop(spares));)
-        destroy(CONTAINER_OF(spare, struct scratch, spare));
-}
-
-void wf_scratch_free_spares(struct weft_scheduler *s)
-{
-    destroy_all(&s->arenas.spares);
-    for (int i = 0; i < s->worker_count; i++)
-        destroy_all(&s->workers[i].spare_arenas);
+    destroy(CONTAINER_OF(spare, struct scratch, spare));
 }
 
 /* ---- Their owners ---- */
 
 static NOINLINE struct scratch *take_for_job(struct worker *w)
 {
-    struct spare *spare = pool_take(&w->scheduler->arenas, &w->spare_arenas);
+    struct spare *spare = pool_take(&w->scheduler->reserves.arenas, &w->reserves.arenas);
     return w->fiber->job->scratch = spare ? CONTAINER_OF(spare, struct scratch, spare)
                                           : create(w->scheduler->scratch_size);
 }

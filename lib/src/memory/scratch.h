@@ -2,12 +2,15 @@
 #ifndef WEFT_SCRATCH_H
 #define WEFT_SCRATCH_H
 
-#include "sched/state.h"
+#include "memory/trim.h"
 
 #define DEFAULT_SCRATCH_SIZE ((size_t)64 << 20)
 
+struct scratch;
+
 /* Empties the pair, and keeps it for another job. */
-void wf_scratch_release(struct worker *w, struct scratch *scratch);
-void wf_scratch_free_spares(struct weft_scheduler *s);
+void wf_scratch_release(struct reserves *shared, struct own_reserves *own, struct scratch *scratch);
+/* Gives such a pair back to the system. */
+void wf_scratch_free(struct spare *spare);
 
 #endif

@@ -11,9 +11,7 @@ struct origin;
 /* Of the calling thread. NULL: out of memory. It is freed with free. */
 struct origin *wf_origin_capture(void);
 /* Gives it to the calling thread, as far as the system allows. */
-void wf_origin_adopt(const struct origin *origin);
-/* Moves a new thread that is not to be bound, where the system would leave it badly placed. */
-void wf_origin_spread(const struct origin *origin, struct wf_thread *thread);
+void wf_origin_adopt(const struct origin *origin, bool with_cpus);
 
 /* These are called by the thread that captured it. */
 int wf_usable_cpus(const struct origin *origin);

@@ -40,17 +40,22 @@ int64_t wf_now_at_most(void);
 
 struct wf_thread;
 
-/* `name` has at most 15 characters. -EAGAIN, -ENOMEM. */
+/* The thread takes none of the program's asynchronous signals. `name` has at most 15
+ * characters. -EAGAIN, -ENOMEM. */
 int wf_thread_start(struct wf_thread **out, const char *name, void (*fn)(void *), void *arg);
 /* Waits for the thread's end, and frees it. */
 void wf_thread_join(struct wf_thread *thread);
+
+/* As far as the limits of the process tell; SIZE_MAX if they do not. */
+size_t wf_threads_left(void);
+size_t wf_address_space_left(void);
 
 /* Unique among live threads. It is even, not 0, and no job's address. */
 uintptr_t wf_thread_id(void);
 int *wf_errno_location(void);
 
-/* Each thread has one value, NULL at first, which `destroy` gets when the thread ends.
- * Setting it fails for lack of memory. */
+/* Each thread has one value, NULL at first, which `destroy` gets when the thread ends. The
+ * library stays loaded until then. Setting it fails for lack of memory. */
 void *wf_thread_value(void);
 bool wf_thread_set_value(void *value, void (*destroy)(void *));
 

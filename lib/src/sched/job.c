@@ -52,7 +52,8 @@ static NOINLINE void release_belongings(struct fiber *fiber, struct job *job)
     if (job->locals)
         wf_locals_destroy(job);
     if (job->scratch)
-        wf_scratch_release(fiber->worker, job->scratch);
+        wf_scratch_release(&fiber->worker->scheduler->reserves, &fiber->worker->reserves,
+                           job->scratch);
 }
 
 static ALWAYS_INLINE struct worker *job_end(struct fiber *fiber, struct job *job)

@@ -76,12 +76,7 @@ int wf_placement_start(const struct placement *p, int worker, struct wf_thread *
     char name[24];
     (void)snprintf(name, sizeof name, "weft-work-%d", worker);
     int error = wf_thread_start(thread, name, fn, arg);
-    if (error)
-        return error;
-    if (p->topology)
-        return wf_topology_bind(p->topology, *thread, worker);
-    wf_origin_spread(p->origin, *thread);
-    return 0;
+    return !error && p->topology ? wf_topology_bind(p->topology, *thread, worker) : error;
 }
 
 void wf_placement_bind_caller(struct placement *p)
@@ -97,5 +92,5 @@ void wf_placement_restore_caller(const struct placement *p)
 
 void wf_placement_inherit(const struct placement *p)
 {
-    wf_origin_adopt(p->origin);
+    wf_origin_adopt(p->origin, p->topology != NULL);
 }

@@ -27,8 +27,8 @@ int wf_placement_start(const struct placement *p, int worker, struct wf_thread *
 void wf_placement_bind_caller(struct placement *p);
 void wf_placement_restore_caller(const struct placement *p);
 
-/* For a thread that was started on demand, by whoever needed it: gives it the CPUs and the
- * priority of the scheduler's creator. */
+/* For a thread that a worker has started: gives it the priority of the scheduler's creator,
+ * and all of the creator's CPUs if workers are pinned. */
 void wf_placement_inherit(const struct placement *p);
 
 #endif

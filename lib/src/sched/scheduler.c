@@ -64,10 +64,10 @@ static int init_worker(struct weft_scheduler *s, int index)
         w->signal_stack = (char *)&s->workers[s->worker_count] + (size_t)index * SIGNAL_STACK_SIZE;
     w->near_count = wf_placement_near(&s->placement, index, w->near, NEAR_WORKERS);
 
-    struct fiber *fiber = wf_fiber_create(s, wf_worker_loop);
+    struct fiber *fiber = wf_fiber_create(&s->reserves.stacks, wf_worker_loop);
     if (!fiber)
         return -ENOMEM;
-    spares_push(&w->spare_fibers, &fiber->spare);
+    spares_push(&w->reserves.fibers, &fiber->spare);
     return 0;
 }
 
@@ -133,7 +133,9 @@ static int start_workers(struct weft_scheduler *s)
     for (int i = 1; i < s->worker_count && !error; i++)
         error = wf_placement_start(&s->placement, i, &s->workers[i].thread, worker_thread,
                                    &s->workers[i]);
-    return error ? error : wf_seat_open(&s->seat, &s->placement, &seat_calls, s);
+    return error ? error
+                 : wf_seat_open(&s->seat, &s->placement, &seat_calls, s, &s->reserves,
+                                &s->workers[0].reserves);
 }
 
 static void free_queues(struct weft_scheduler *s)
@@ -169,14 +171,15 @@ static void dismantle(struct weft_scheduler *s)
 
     if (s->workers) {
         free_queues(s);
-        wf_scratch_free_spares(s);
+        for (int i = 0; i < s->worker_count; i++)
+            wf_own_reserves_free(&s->reserves, &s->workers[i].reserves);
         wf_observers_free(s);
         wf_leaks_unwatch(s->workers, size_of_workers(s));
         wf_unmap(s->workers, size_of_workers(s));
     }
     if (s->handles_overflow)
         wf_fault_handler_release();
-    wf_stacks_free(&s->stacks);
+    wf_reserves_free(&s->reserves);
     wf_placement_free(&s->placement);
     wf_free_aligned(s);
 }
@@ -197,7 +200,7 @@ int weft_create(weft_scheduler **out, const weft_config *config)
         return -ENOMEM;
     memset(s, 0, sizeof *s);
     apply(s, config);
-    wf_stacks_init(&s->stacks);
+    wf_stacks_init(&s->reserves.stacks, s->stack_size);
 
     int error = wf_process_adopt(s);
     if (s->handles_overflow)
@@ -262,7 +265,8 @@ int weft_run(weft_scheduler *s, weft_fn *root, void *arg)
     wf_notice_cxx_libraries();
     if (!take_seat(s))
         return -EBUSY;
-    struct fiber *fiber = s->root.fiber ? s->root.fiber : wf_fiber_create_root(s, run_roots);
+    struct fiber *fiber =
+        s->root.fiber ? s->root.fiber : wf_fiber_create_root(&s->reserves.stacks, run_roots);
     if (fiber) {
         store_relaxed(&s->root.fiber, fiber);
         s->root.fn = root;
@@ -314,7 +318,7 @@ void weft_get_stats(const weft_scheduler *s, weft_stats *out)
 {
     *out = (weft_stats){
         .peak_searchers = (uint64_t)load_relaxed(&s->idle.peak_searchers),
-        .stacks = load_relaxed(&s->stacks.count),
+        .stacks = load_relaxed(&s->reserves.stacks.count),
     };
     uint64_t resumptions = 0;
     for (int i = 0; i < s->worker_count; i++) {

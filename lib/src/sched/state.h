@@ -5,9 +5,8 @@
 
 #include "arch/carried.h"
 #include "base/heap.h"
-#include "base/lock.h"
-#include "base/pool.h"
 #include "debug/leaks.h"
+#include "memory/trim.h"
 #include "sched/queue.h"
 #include "sched/ring.h"
 #include "sched/seat.h"
@@ -102,7 +101,7 @@ struct worker {
     struct ring_end ends[LEVELS][RING_KINDS];
     const struct task *handed; /* for the spare fiber that it switches to */
     struct task taken;         /* holds a task that came from no ring of its own */
-    struct spares spare_fibers, spare_arenas;
+    struct own_reserves reserves;
     struct tally tally;
     struct fairness {
         uint8_t next_turn[LEVELS];
@@ -202,16 +201,7 @@ struct weft_scheduler {
      * the job that they woke or submitted may have ended. */
     OWN_LINES int visitors;
 
-    OWN_LINES struct stacks {
-        struct pool pool;
-        struct lock lock;     /* guards the rest */
-        struct fiber *newest; /* released, for readers that hold no lock */
-        struct slab *slabs;
-        size_t count;
-        enum guard_method guard_method;
-    } stacks;
-    struct pool arenas;
-
+    OWN_LINES struct reserves reserves;
     struct seat seat;
 
     struct root {
@@ -229,7 +219,6 @@ struct weft_scheduler {
         struct lane *lanes; /* set once, before `tracing` first is */
         uint64_t latch;
         struct trace *trace;
-        uint64_t dump_latch;                  /* one dump at a time */
         struct weft_scheduler *older, **link; /* see debugger.c */
     } observers;
 

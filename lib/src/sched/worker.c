@@ -34,9 +34,9 @@ bool weft_is_main_thread(void)
 struct fiber *wf_worker_new_fiber(struct worker *w)
 {
     tally_shared_write(w);
-    struct fiber *fiber = wf_fiber_create(w->scheduler, wf_worker_loop);
+    struct fiber *fiber = wf_fiber_create(&w->scheduler->reserves.stacks, wf_worker_loop);
     if (!fiber)
-        wf_stacks_exhausted(w->scheduler);
+        wf_stacks_exhausted(&w->scheduler->reserves.stacks);
     return fiber;
 }
 
@@ -71,7 +71,7 @@ void wf_worker_loop(void *fiber)
     for (struct worker *w = fiber_arrive(self);;) {
         struct fiber *next = run_jobs(w);
         w = self->worker;
-        pool_give(&w->scheduler->stacks.pool, &w->spare_fibers, &self->spare);
+        pool_give(&w->scheduler->reserves.stacks.pool, &w->reserves.fibers, &self->spare);
         w = fiber_switch(w, next);
     }
 }
@@ -95,7 +95,9 @@ static void rest(struct worker *w, int64_t *idle_call_due)
     bool pumps = w->is_main && s->main_idle && !load_relaxed(&s->draining);
     bool spins = workers_spin(s);
     int64_t began = wf_now();
+    int64_t limit;
     do {
+        limit = wf_trim(&s->reserves, &w->reserves, wf_now());
         if (pumps && (!spins || began >= *idle_call_due)) {
             call_main_idle(w);
             if (__builtin_add_overflow(wf_now(), s->main_idle_period, idle_call_due))
@@ -104,7 +106,7 @@ static void rest(struct worker *w, int64_t *idle_call_due)
         if (spins)
             return;
         wf_watch_evict(w, w->watch.tail);
-    } while (!wf_idle_sleep(w, pumps ? *idle_call_due : WEFT_FOREVER));
+    } while (!wf_idle_sleep(w, pumps && *idle_call_due < limit ? *idle_call_due : limit));
     wf_search_learn(w, wf_now() - began);
 }
 

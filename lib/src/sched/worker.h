@@ -12,7 +12,7 @@ struct fiber *wf_worker_new_fiber(struct worker *w);
 /* A fiber that is in the worker's loop. It runs the worker's `handed` task, if any, first. */
 static inline struct fiber *worker_spare_fiber(struct worker *w)
 {
-    struct spare *spare = pool_take(&w->scheduler->stacks.pool, &w->spare_fibers);
+    struct spare *spare = pool_take(&w->scheduler->reserves.stacks.pool, &w->reserves.fibers);
     return likely(spare) ? CONTAINER_OF(spare, struct fiber, spare) : wf_worker_new_fiber(w);
 }
 

@@ -19,6 +19,9 @@ struct blocking_call {
 /* How long a helper waits for another call before it ends. */
 #define LINGER_NS INT64_C(2000000000)
 
+/* Its stack, and the heap that malloc may set aside for a thread on a 64-bit system. */
+#define HELPER_ADDRESS_SPACE (THREAD_STACK_SIZE + (sizeof(void *) == 8 ? (size_t)64 << 20 : 0))
+
 /* On the helper's own stack, while it waits. */
 struct helper {
     struct helper *next, **link; /* `link` is NULL once it has been called */
@@ -129,8 +132,9 @@ static void help(void *arg)
 
 /* ---- On a worker ---- */
 
-static void start_helper(struct weft_scheduler *s)
+static void start_helper(void *scheduler)
 {
+    struct weft_scheduler *s = scheduler;
     struct start *start = malloc(sizeof *start);
     if (!start)
         return;
@@ -141,14 +145,34 @@ static void start_helper(struct weft_scheduler *s)
         free(start);
 }
 
-/* Returns false if there is no helper to take the call. */
-static bool hand_over(struct weft_scheduler *s, struct blocking_call *call)
+/* Under a limit, the program needs threads too, and each job that waits for a helper a stack. */
+static int most_helpers(void)
 {
+    size_t by_threads = wf_threads_left() / 2;
+    size_t by_space = wf_address_space_left() / 4 / HELPER_ADDRESS_SPACE;
+    size_t most = by_threads < by_space ? by_threads : by_space;
+    return most < WEFT_MAX_BLOCKING_THREADS ? (int)most : WEFT_MAX_BLOCKING_THREADS;
+}
+
+static bool may_start_helper(struct helpers *helpers)
+{
+    if (helpers->count == 1)
+        helpers->most = most_helpers();
+    return helpers->count == 0 || helpers->count < helpers->most;
+}
+
+/* Returns false if there is no helper to take the call. */
+static bool hand_over(const struct worker *w, struct blocking_call *call)
+{
+    struct weft_scheduler *s = w->scheduler;
     struct helpers *helpers = &s->helpers;
     wf_lock(&helpers->lock);
+    bool starts = !helpers->idle && may_start_helper(helpers);
     if (helpers->idle)
         call_idle_helper(helpers);
-    else if (helpers->count < WEFT_MAX_BLOCKING_THREADS)
+    else if (starts && w->index == 0)
+        wf_seat_delegate(&s->seat, start_helper, s);
+    else if (starts)
         start_helper(s);
     bool served = helpers->count > 0;
     if (served) {
@@ -175,7 +199,7 @@ int weft_blocking(weft_fn *fn, void *arg)
         .pending = {.changes_ = 1},
     };
     wf_modes_get(&call.modes);
-    bool served = hand_over(w->scheduler, &call);
+    bool served = hand_over(w, &call);
     if (served)
         wf_counter_park(w, &call.pending, 0, "weft_blocking");
     errno = call.error_number;

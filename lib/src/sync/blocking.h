@@ -12,6 +12,7 @@ struct helpers {
     struct wf_thread *ended; /* the last to end, which nobody has joined */
     struct condition all_ended;
     int count;
+    int most; /* worked out whenever a second one is needed */
     bool closed;
 };
 

@@ -2,9 +2,6 @@
  * waits behind a job that cannot run. */
 #include "case.h"
 
-#include <sched.h>
-#include <signal.h>
-
 enum { BULK = 3000, FEW_STACKS = BULK / 20 };
 
 static void fork_twice(void *depth)
@@ -220,47 +217,4 @@ CASE(order, a_main_thread_waiter_keeps_nobody_from_a_free_mutex_between_runs)
     CHECK_EQ(queue.served, 1);
     finish_scheduler();
     CHECK_EQ(queue.served, 2);
-}
-
-/* ---- Threads that start on demand ---- */
-
-struct setting {
-    int cpus;
-    bool blocks_signal;
-};
-
-static void read_setting(void *setting)
-{
-    cpu_set_t cpus;
-    sigset_t signals;
-    pthread_sigmask(SIG_SETMASK, NULL, &signals);
-    *(struct setting *)setting = (struct setting){
-        .cpus = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 0,
-        .blocks_signal = sigismember(&signals, SIGUSR1),
-    };
-}
-
-static void submit_from_confined_thread(void *setting)
-{
-    cpu_set_t here;
-    CPU_ZERO(&here);
-    CPU_SET(sched_getcpu(), &here);
-    (void)sched_setaffinity(0, sizeof here, &here);
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGUSR1);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    run_many(1, read_setting, setting);
-}
-
-ONE_CASE(order, the_stand_in_takes_after_the_creator_and_not_its_waker)
-{
-    struct setting creator;
-    struct setting stand_in;
-    read_setting(&creator);
-    start_scheduler((weft_config){.workers = 1});
-    join_thread(start_thread(submit_from_confined_thread, &stand_in));
-    finish_scheduler();
-    CHECK_EQ(stand_in.cpus, creator.cpus);
-    CHECK_EQ(stand_in.blocks_signal, creator.blocks_signal);
 }

@@ -23,8 +23,8 @@ LIB = HERE.parent.parent
 # Tiny, so that a few jobs fill each queue and a few steps reach each slow path.
 SIZES = {"RING_SLOTS": 8, "WATCH_SLOTS": 2, "QUEUE_BLOCK_TASKS": 2, "POOL_BATCH": 1,
          "TURNS_PER_TICK": 3, "SPIN_NS": 500, "MOST_PATIENCE": 2, "MOST_RESTRAINT": 3,
-         "MUTEX_SPIN_ROUNDS": 1, "NEAR_WORKERS": 2}
-REPLACED = {"sync.c", "thread.c", "cpus.c", "topology_hwloc.c", "portable.c"}
+         "MUTEX_SPIN_ROUNDS": 1, "NEAR_WORKERS": 2, "TRIM_PERIOD_NS": 30000}
+REPLACED = {"sync.c", "thread.c", "thread_value.c", "cpus.c", "topology_hwloc.c", "portable.c"}
 # Compilers leave these calls, and some copies of structures, to the sanitizer's interceptors.
 RENAMED = [f"--redefine-sym={name}=model_{name}" for name in ["memcpy", "memmove", "memset"]]
 SEEDS = 4000

@@ -109,7 +109,20 @@ int *wf_errno_location(void)
     return &errno;
 }
 
-/* No scenario gives a plain thread arenas. */
+size_t wf_threads_left(void)
+{
+    return SIZE_MAX;
+}
+
+size_t wf_address_space_left(void)
+{
+    return SIZE_MAX;
+}
+
+void wf_threads_after_fork(void) {}
+
+/* ---- thread_value.c. No scenario gives a plain thread arenas. ---- */
+
 void *wf_thread_value(void)
 {
     return NULL;
@@ -119,6 +132,11 @@ bool wf_thread_set_value(void *value, void (*destroy)(void *))
 {
     (void)value, (void)destroy;
     return false;
+}
+
+void *wf_module_hold(void)
+{
+    return NULL;
 }
 
 /* ---- cpus.c. The same seed means the same run on any machine. ---- */
@@ -134,14 +152,9 @@ struct origin *wf_origin_capture(void)
     return origin;
 }
 
-void wf_origin_adopt(const struct origin *origin)
+void wf_origin_adopt(const struct origin *origin, bool with_cpus)
 {
-    (void)origin;
-}
-
-void wf_origin_spread(const struct origin *origin, struct wf_thread *thread)
-{
-    (void)origin, (void)thread;
+    (void)origin, (void)with_cpus;
 }
 
 int wf_usable_cpus(const struct origin *origin)
@@ -193,6 +206,23 @@ void __wrap_wf_unmap(void *memory, size_t size)
     retire(memory, size, true);
 }
 
+/* ---- Trimming wakes workers, which could hide a lost wake-up. So most runs do without. ---- */
+
+static bool trims;
+
+int64_t __real_wf_trim(void *shared, void *own, int64_t now);
+int64_t __real_wf_trim_due(void *shared, void *own);
+
+int64_t __wrap_wf_trim(void *shared, void *own, int64_t now)
+{
+    return trims ? __real_wf_trim(shared, own, now) : NEVER;
+}
+
+int64_t __wrap_wf_trim_due(void *shared, void *own)
+{
+    return trims ? __real_wf_trim_due(shared, own) : NEVER;
+}
+
 /* ---- weft_dump. Naming the frames of a backtrace would take most of a run. ---- */
 
 size_t __wrap_wf_backtrace(const void *context, uintptr_t *addresses, size_t capacity)
@@ -210,6 +240,7 @@ static void set_up_and_play(void)
 {
     int draw = model_random(12);
     membarrier = draw < MEMBARRIER_WORKS ? draw : MEMBARRIER_WORKS;
+    trims = one_in(4);
     memory_begin(drain_ns[membarrier]);
     current_scenario();
 }

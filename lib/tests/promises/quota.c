@@ -61,6 +61,20 @@ static void enter_folder(const char *cgroup, const char *mountinfo)
 #define CHECK_QUOTA(cpus) CHECK_EQ(wf_cpu_quota(folder) * 1000, (cpus)*1000)
 #define V2_MOUNT "30 22 0:26 / @/v2 rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
 
+ONE_CASE(quota, of_threads_is_what_the_fullest_group_has_left)
+{
+    enter_folder("0::/a/b\n", V2_MOUNT);
+    put("v2/a/b/pids.max", "max\n");
+    put("v2/a/b/pids.current", "7\n");
+    CHECK(wf_tasks_left(folder) == SIZE_MAX);
+    put("v2/a/b/pids.max", "100\n");
+    CHECK_EQ(wf_tasks_left(folder), 93);
+    put("v2/a/pids.max", "500\n");
+    put("v2/a/pids.current", "480\n");
+    CHECK_EQ(wf_tasks_left(folder), 20);
+    remove_folder();
+}
+
 ONE_CASE(quota, is_the_tightest_of_a_v2_group_and_its_ancestors)
 {
     enter_folder("0::/a/b\n", "22 1 8:1 / / rw - ext4 /dev/sda1 rw\n" V2_MOUNT);

@@ -66,6 +66,22 @@ CASE(overflow, an_overflow_names_the_size_and_the_remedy)
                   "48 KiB");
 }
 
+static void block_signals(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigdelset(&all, SIGALRM); /* the watchdog's */
+    CHECK_OK(pthread_sigmask(SIG_SETMASK, &all, NULL));
+}
+
+CASE(overflow, the_message_comes_though_the_creator_blocks_signals)
+{
+    skip_under_tools_that_own_faults();
+    block_signals();
+    check_is_loud(run_and_overflow, (overflow){.frame_size = 100, .in_root = true}, "8192 KiB");
+    check_is_loud(submit_and_overflow, (overflow){.frame_size = 100}, "256 KiB");
+}
+
 /* The kernel refuses to copy from a page that would fault. */
 static bool is_readable(const char *address)
 {

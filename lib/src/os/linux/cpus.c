@@ -1,7 +1,8 @@
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/lock.h"
@@ -11,10 +12,21 @@
 struct origin {
     struct cpu_mask mask;
     bool has_mask;
-    sigset_t signals;
     struct sched_param parameters;
-    int policy;
+    int policy, nice;
 };
+
+/* On Linux each thread has its own policy and nice value. POSIX gives them to the process,
+ * so musl refuses the functions for the policy. */
+static int own_policy(void)
+{
+    return (int)syscall(SYS_sched_getscheduler, 0);
+}
+
+static int own_nice(void)
+{
+    return getpriority(PRIO_PROCESS, 0);
+}
 
 struct origin *wf_origin_capture(void)
 {
@@ -22,32 +34,20 @@ struct origin *wf_origin_capture(void)
     if (!origin)
         return NULL;
     origin->has_mask = read_own_mask(&origin->mask);
-    origin->policy = sched_getparam(0, &origin->parameters) == 0 ? sched_getscheduler(0) : -1;
-    pthread_sigmask(SIG_SETMASK, NULL, &origin->signals);
+    origin->policy = syscall(SYS_sched_getparam, 0, &origin->parameters) == 0 ? own_policy() : -1;
+    origin->nice = own_nice();
     return origin;
 }
 
-void wf_origin_adopt(const struct origin *origin)
+/* A sandbox may kill for any of these calls, so none is made without need. */
+void wf_origin_adopt(const struct origin *origin, bool with_cpus)
 {
-    if (origin->has_mask)
+    if (with_cpus)
         (void)sched_setaffinity(0, sizeof origin->mask, origin->mask.sets);
-    if (origin->policy >= 0 && origin->policy != sched_getscheduler(0))
-        (void)sched_setscheduler(0, origin->policy, &origin->parameters);
-    pthread_sigmask(SIG_SETMASK, &origin->signals, NULL);
-}
-
-/* The kernel may queue a new thread behind its busy creator, and take several
- * ticks to move it to an idle CPU. Barring the creator's CPU for a moment moves it now. */
-void wf_origin_spread(const struct origin *origin, struct wf_thread *thread)
-{
-    const struct cpu_mask *all = &origin->mask;
-    int here = sched_getcpu();
-    if (here < 0 || !origin->has_mask)
-        return;
-    struct cpu_mask others = *all;
-    CPU_CLR_S((size_t)here, sizeof others, others.sets);
-    if (pthread_setaffinity_np(thread->handle, sizeof others, others.sets) == 0)
-        (void)pthread_setaffinity_np(thread->handle, sizeof *all, all->sets);
+    if (origin->policy >= 0 && origin->policy != own_policy())
+        (void)syscall(SYS_sched_setscheduler, 0, origin->policy, &origin->parameters);
+    if (origin->nice != own_nice())
+        (void)setpriority(PRIO_PROCESS, 0, origin->nice);
 }
 
 int wf_usable_cpus(const struct origin *origin)

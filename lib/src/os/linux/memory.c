@@ -7,6 +7,9 @@
 
 #include "os/os.h"
 
+#ifndef MADV_DONTNEED_LOCKED
+#define MADV_DONTNEED_LOCKED 24 /* Linux 5.18 */
+#endif
 #ifndef MADV_GUARD_INSTALL
 #define MADV_GUARD_INSTALL 102 /* Linux 6.13 */
 #endif
@@ -17,15 +20,23 @@ size_t wf_round_to_pages(size_t size)
     return (size + page - 1) / page * page;
 }
 
+/* After mlockall(MCL_FUTURE), a mapping is filled as soon as it can be accessed. So it starts
+ * without access, and if it is locked, which makes it refuse to drop pages, it is told to lock
+ * them as they are touched. */
 void *wf_map(size_t size)
 {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    void *memory =
+        mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
+    if (madvise(memory, 1, MADV_DONTNEED) != 0 && errno == EINVAL)
+        (void)syscall(SYS_mlock2, memory, size, MLOCK_ONFAULT);
     /* Or the first touch could commit 2 MiB. A kernel without huge pages refuses. */
     (void)madvise(memory, size, MADV_NOHUGEPAGE);
-    return memory;
+    if (mprotect(memory, size, PROT_READ | PROT_WRITE) == 0)
+        return memory;
+    munmap(memory, size);
+    return NULL;
 }
 
 /* Protecting what is not committed would split the mapping, and a process gets few of those. */
@@ -42,7 +53,8 @@ bool wf_commit(void *memory, size_t size)
 
 void wf_decommit(void *memory, size_t size)
 {
-    (void)madvise(memory, size, MADV_DONTNEED);
+    if (madvise(memory, size, MADV_DONTNEED) != 0)
+        (void)madvise(memory, size, MADV_DONTNEED_LOCKED);
 }
 
 void wf_unmap(void *memory, size_t size)

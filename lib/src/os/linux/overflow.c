@@ -66,7 +66,10 @@ void wf_fault_handler_release(void)
         if (ours)
             sigaction(SIGSEGV, &handler.previous, NULL);
     }
+    bool may_be_called = handler.users == 0 && handler.successor;
     wf_unlock(&handler.lock);
+    if (may_be_called)
+        (void)wf_module_hold();
 }
 
 void wf_fault_handler_after_fork(void)
@@ -74,21 +77,36 @@ void wf_fault_handler_after_fork(void)
     handler.lock = (struct lock){0};
 }
 
-enum { LENT_STACK = 1 };
+enum { LENT_STACK = 1, UNBLOCKED = 2 };
+
+/* Returns whether it was blocked. A fault then kills without calling any handler. */
+static bool mask_fault_signal(int how)
+{
+    sigset_t fault, before;
+    sigemptyset(&fault);
+    sigaddset(&fault, SIGSEGV);
+    return pthread_sigmask(how, &fault, &before) == 0 && sigismember(&before, SIGSEGV);
+}
 
 /* A thread that has a signal stack keeps it. */
-unsigned wf_thread_enter(void *signal_stack)
+static bool lend(void *signal_stack)
 {
     stack_t current;
-    const stack_t lent = {.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE};
-    return signal_stack && sigaltstack(NULL, &current) == 0 && (current.ss_flags & SS_DISABLE) &&
-                   sigaltstack(&lent, NULL) == 0
-               ? LENT_STACK
-               : 0;
+    return sigaltstack(NULL, &current) == 0 && (current.ss_flags & SS_DISABLE) &&
+           sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL) == 0;
+}
+
+unsigned wf_thread_enter(void *signal_stack)
+{
+    if (!signal_stack)
+        return 0;
+    return (lend(signal_stack) ? LENT_STACK : 0) | (mask_fault_signal(SIG_UNBLOCK) ? UNBLOCKED : 0);
 }
 
 void wf_thread_leave(unsigned changes)
 {
     if (changes & LENT_STACK)
         (void)sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    if (changes & UNBLOCKED)
+        mask_fault_signal(SIG_BLOCK);
 }

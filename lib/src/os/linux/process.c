@@ -8,14 +8,19 @@ int wf_process_id(void)
     return (int)getpid();
 }
 
+static void after_fork(void)
+{
+    wf_fault_handler_after_fork();
+    wf_threads_after_fork();
+}
+
 bool wf_on_fork(void (*in_child)(void))
 {
     /* Two threads may both register, which does no harm. */
     static bool registered;
     if (load_acquire(&registered))
         return true;
-    if (pthread_atfork(NULL, NULL, wf_fault_handler_after_fork) != 0 ||
-        pthread_atfork(NULL, NULL, in_child) != 0)
+    if (pthread_atfork(NULL, NULL, after_fork) != 0 || pthread_atfork(NULL, NULL, in_child) != 0)
         return false;
     store_release(&registered, true);
     return true;

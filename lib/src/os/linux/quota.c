@@ -1,16 +1,20 @@
 #include "os/linux/quota.h"
 
-#include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Paths are on the heap, since this may run on a job's small stack. */
 static FILE *open_in(const char *folder, const char *name)
 {
-    char path[PATH_MAX];
-    int length = snprintf(path, sizeof path, "%s/%s", folder, name);
-    return length < 0 || (size_t)length >= sizeof path ? NULL : fopen(path, "re");
+    char *path = NULL;
+    if (asprintf(&path, "%s/%s", folder, name) < 0)
+        return NULL;
+    FILE *file = fopen(path, "re");
+    free(path);
+    return file;
 }
 
 struct walk {
@@ -30,13 +34,15 @@ static void walk_up(const struct walk *walk, const char *mount, const char *root
     const char *shown = strcmp(walk->group, "/") == 0 ? "" : walk->group + hidden;
     if (*shown != '/' && *shown != '\0')
         return;
-    char folder[PATH_MAX];
-    (void)snprintf(folder, sizeof folder, "%s%s", mount, shown);
+    char *folder = NULL;
+    if (asprintf(&folder, "%s%s", mount, shown) < 0)
+        return;
     walk->visit(folder, walk->arg);
     for (char *slash; (slash = strrchr(folder, '/')) && slash >= folder + strlen(mount);) {
         *slash = '\0';
         walk->visit(folder, walk->arg);
     }
+    free(folder);
 }
 
 static bool lists(char *list, const char *wanted)
@@ -155,4 +161,30 @@ double wf_cpu_quota(const char *proc)
     double quota = 0;
     wf_cgroup_walk(proc, "cpu", tighten_quota, &quota);
     return quota;
+}
+
+static void tighten_tasks(const char *folder, void *fewest)
+{
+    long long most[2];
+    long long current[2];
+    read_numbers(folder, "pids.max", most);
+    read_numbers(folder, "pids.current", current);
+    long long left = most[0] > current[0] ? most[0] - current[0] : 0;
+    size_t *so_far = fewest;
+    if (most[0] > 0 && (unsigned long long)left < *so_far)
+        *so_far = (size_t)left;
+}
+
+size_t wf_tasks_left(const char *proc)
+{
+    size_t left = SIZE_MAX;
+    wf_cgroup_walk(proc, "pids", tighten_tasks, &left);
+    return left;
+}
+
+size_t wf_pages_mapped(const char *proc)
+{
+    long long pages[2];
+    read_numbers(proc, "statm", pages);
+    return (size_t)pages[0];
 }

@@ -68,7 +68,18 @@ static int list_cpus(struct topology *t)
     return t->cpu_count > 0 ? 0 : -ENOTSUP;
 }
 
-static int discover(struct topology *t)
+/* Counting cores needs no more than the cores. Their kinds can take a second to load. */
+static void leave_out_all_but_cores(hwloc_topology_t hwloc)
+{
+#if HWLOC_API_VERSION >= 0x00020800
+    (void)hwloc_topology_set_flags(hwloc, HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS |
+                                              HWLOC_TOPOLOGY_FLAG_NO_DISTANCES |
+                                              HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS);
+#endif
+    (void)hwloc_topology_set_cache_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_NONE);
+}
+
+static int discover(struct topology *t, bool for_binding)
 {
     /* Where a sandbox denies sched_getaffinity, hwloc retries it for ever. */
     if (!read_own_mask(&t->caller))
@@ -78,16 +89,18 @@ static int discover(struct topology *t)
         return -ENOMEM;
     /* That back end moves the calling thread over every CPU, and Linux tells us enough. */
     (void)hwloc_topology_set_components(t->hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    if (!for_binding)
+        leave_out_all_but_cores(t->hwloc);
     if (hwloc_topology_load(t->hwloc) != 0 || !hwloc_topology_is_thissystem(t->hwloc) ||
         hwloc_get_cpubind(t->hwloc, t->mask, HWLOC_CPUBIND_THREAD) != 0)
         return -ENOTSUP;
     return list_cpus(t);
 }
 
-int wf_topology_load(struct topology **out)
+static int load(struct topology **out, bool for_binding)
 {
     struct topology *topology = calloc(1, sizeof *topology);
-    int error = topology ? discover(topology) : -ENOMEM;
+    int error = topology ? discover(topology, for_binding) : -ENOMEM;
     if (error)
         wf_topology_free(topology);
     else
@@ -95,10 +108,15 @@ int wf_topology_load(struct topology **out)
     return error;
 }
 
+int wf_topology_load(struct topology **out)
+{
+    return load(out, true);
+}
+
 int wf_count_cores(void)
 {
     struct topology *topology = NULL;
-    int error = wf_topology_load(&topology);
+    int error = load(&topology, false);
     int cores = error ? error : topology->core_count;
     wf_topology_free(topology);
     return cores;

@@ -1,0 +1,39 @@
+/* What a scheduler keeps for its next jobs, and how it gives that back after a burst.
+ *
+ * Once in a period a worker that has nothing to do moves its spares to the shared pools. What
+ * lies in a pool for a whole period is freed. That needs no worker to rest for long, so it also
+ * works under a frame loop, and it ends when the pools are empty, so that rest is free. */
+#ifndef WEFT_TRIM_H
+#define WEFT_TRIM_H
+
+#include "memory/stack.h"
+
+#ifndef TRIM_PERIOD_NS
+#define TRIM_PERIOD_NS INT64_C(1000000000)
+#endif
+
+/* Of a scheduler. */
+struct reserves {
+    struct stacks stacks;
+    struct pool arenas;
+    int64_t next_ageing; /* under the stacks' walk lock */
+};
+
+/* Of a worker, and private to the thread that serves as it. Zeroed means empty. */
+struct own_reserves {
+    struct spares fibers, arenas;
+    int64_t trim_due; /* 0 while there is nothing to give back */
+};
+
+/* When wf_trim will next have work; INT64_MAX for never. */
+int64_t wf_trim_due(struct reserves *shared, struct own_reserves *own);
+
+/* For a worker that is about to rest, on its thread's own stack. Works for about a millisecond
+ * at most, and returns when to call it again, as wf_trim_due does. */
+int64_t wf_trim(struct reserves *shared, struct own_reserves *own, int64_t now);
+
+/* The worker has ended. */
+void wf_own_reserves_free(struct reserves *shared, struct own_reserves *own);
+void wf_reserves_free(struct reserves *shared);
+
+#endif
