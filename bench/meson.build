@@ -106,7 +106,7 @@ bench_c_args = []
 bench_tests = {}
 bench_programs = []
 
-foreach folder : ['runner', 'runtimes', 'peers/example', 'costs', 'claims', 'workloads', 'timeline']
+foreach folder : ['runner', 'runtimes', 'graphs', 'peers/example', 'costs', 'claims', 'workloads', 'timeline']
   subdir(folder)
 endforeach
 

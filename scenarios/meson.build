@@ -1,4 +1,9 @@
 scenario_sources = files(
+  'dag/dag.c',
+  'dag/interpret.c',
+  'dag/patterns.c',
+  'dag/run.c',
+  'dag/schedule.c',
   'fork_join.c',
   'kernel.c',
   'pipeline.c',

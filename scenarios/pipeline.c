@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "dag/dag.h"
 #include "dependency.h"
 #include "synthetic.h"
 
@@ -263,14 +264,42 @@ static void find_ceiling(struct pipeline *graph, struct outcome *outcome)
     outcome->ceiling = total ? (double)total / core_time : 1;
 }
 
+/* As data, a lap has an item for each place of a stage. */
+static double size_in_lap(const void *arg, uint32_t task, uint64_t lap)
+{
+    const struct work *work = arg;
+    uint64_t item = lap * (work->params->shape.buffer + 1) + task / work->tasks;
+    return item < work->length ? (double)work_size(work, task % work->tasks, item) : 0;
+}
+
+static double find_greedy(const struct pipeline *graph)
+{
+    size_t stages = graph->work.tasks;
+    size_t tasks = stages * (graph->buffer + 1);
+    struct dag_edges edges = {0};
+    for (size_t first = 0; first < tasks && !edges.overflowed; first += stages) {
+        for (size_t task = first; task < first + stages; task++) {
+            dag_connect(&edges, task, task + stages < tasks ? task + stages : task - first);
+            if (task > first) {
+                dag_connect(&edges, task - 1, task);
+                dag_connect(&edges, task, task - 1);
+            }
+        }
+    }
+    uint64_t laps = (uint64_t)ceil((double)graph->work.length / (double)(graph->buffer + 1));
+    return work_greedy(&graph->work, tasks, &edges, laps, size_in_lap);
+}
+
 static bool finish(void *arg, struct outcome *outcome, struct failure *failure)
 {
     (void)failure;
     struct pipeline *graph = arg;
     outcome->digest = graph->states[graph->work.tasks - 1].value;
     outcome->segments = graph->work.length * graph->work.tasks;
-    if (graph->work.params->predict)
+    if (graph->work.params->predict) {
         find_ceiling(graph, outcome);
+        outcome->greedy = find_greedy(graph);
+    }
     return true;
 }
 

@@ -46,7 +46,7 @@ struct shape scenario_shape(const struct scenario *scenario, struct shape asked)
         shape.buffer = asked.buffer;
     if (shape.imbalance > 0 && asked.imbalance > 0)
         shape.imbalance = asked.imbalance;
-    if (!scenario->workload)
+    if (!scenario->workload && !scenario->from_file)
         shape.working_set = asked.working_set;
     return shape;
 }
@@ -94,6 +94,8 @@ bool scenario_expect(const struct scenario *scenario, const struct graph_params 
     *outcome = (struct outcome){0};
     bool ok = scenario->finish(graph, outcome, failure);
     scenario->destroy(graph);
+    if (!(outcome->greedy > 0))
+        outcome->greedy = outcome->ceiling;
     return ok;
 }
 

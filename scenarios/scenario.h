@@ -1,4 +1,4 @@
-/* A scenario is a graph of work, written once in waiting style and once as
+/* A scenario is a graph of work: either data (dag/dag.h), or code in waiting style and as
  * dependencies. It knows no executor. docs/extending.md shows how to add one. */
 #ifndef SCENARIOS_SCENARIO_H
 #define SCENARIOS_SCENARIO_H
@@ -26,6 +26,7 @@ struct shape {
     size_t working_set; /* bytes that each task reads and writes in every segment */
 };
 
+struct dag;
 struct recording;
 
 struct graph_params {
@@ -38,6 +39,7 @@ struct graph_params {
     uint64_t seed;
     const char *input;           /* a workload's file; NULL: it generates its input */
     const char *output;          /* where a workload writes; NULL: it only digests */
+    const struct dag *dag;       /* for a scenario that is `from_file` */
     bool predict;                /* only the digest is wanted, so the kernel is skipped */
     struct recording *recording; /* NULL, unless a timeline is wanted */
 };
@@ -63,12 +65,16 @@ struct metric {
 struct outcome {
     uint64_t digest;
     uint64_t segments; /* N */
-    /* These two are needed only under `predict`. */
+    /* These three are needed only under `predict`. */
     double ceiling;         /* the efficiency that the graph's shape allows at no overhead */
+    double greedy;          /* that of a greedy schedule with no overhead; 0 means `ceiling` */
     double mean_iterations; /* of these very segments, without the added; 0 for a workload */
     size_t metric_count;
     struct metric metrics[OUTCOME_MAX_METRICS];
 };
+
+typedef bool dag_wire_fn(const struct graph_params *params, struct dag *dag,
+                         struct failure *failure);
 
 /* A graph is created, run once in one of the three forms, finished and destroyed.
  * Only the run is timed. */
@@ -76,8 +82,12 @@ struct scenario {
     const char *name;
     const char *about;
     struct shape defaults;
-    bool recursive; /* uses waiting_ops.fork */
-    bool workload;  /* a real program: its input sets its length, and it can be applied */
+    bool recursive;    /* uses waiting_ops.fork */
+    bool workload;     /* a real program: its input sets its length, and it can be applied */
+    bool on_request;   /* left out of the default run */
+    bool is_data;      /* its graph is a struct dag_run, which any runtime's interpreter runs */
+    bool from_file;    /* that data is params->dag, which comes from --input */
+    dag_wire_fn *wire; /* or else this makes it */
     double min_grain_ns, max_grain_ns; /* the grains that it can be cut to; 0: any */
 
     /* Synthetic graphs only: segments per unit of length, and the least length

@@ -1,4 +1,5 @@
 /* Every scenario of this build. */
+#include "dag/run.h"
 #include "synthetic.h"
 #include "workload.h"
 
@@ -7,6 +8,10 @@ const struct scenario *const scenarios[] = {
     &pipeline_scenario,
     &wavefront_scenario,
     &tree_scenario,
+    &stencil_scenario,
+    &fft_scenario,
+    &random_scenario,
+    &graph_scenario,
 #ifdef HAVE_FLAC
     &flac_scenario,
     &flac_frames_scenario,

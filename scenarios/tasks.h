@@ -9,7 +9,8 @@
 #define CACHE_LINE 64
 #define OWN_LINE __attribute__((aligned(CACHE_LINE)))
 
-/* Counts events, from one poster at a time to one waiter at a time. It starts
+/* Counts events, from one poster at a time. Several tasks may wait at once, if for the same
+ * event or for one that has been posted. It starts
  * zeroed and is private to the executor. Give each a cache line of its own: the
  * 16 bytes left over can carry the data that it announces. */
 struct task_signal {

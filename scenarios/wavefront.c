@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "dag/dag.h"
 #include "dependency.h"
 #include "synthetic.h"
 
@@ -157,14 +158,38 @@ static void find_ceiling(struct wavefront *graph, struct outcome *outcome)
         total ? fmin(1, (double)total / ((double)work->params->cores * (double)span)) : 1;
 }
 
+/* As data, a lap has a head and then a tail for each lane. */
+static double size_in_lap(const void *arg, uint32_t task, uint64_t lap)
+{
+    const struct work *work = arg;
+    uint64_t iteration = lap * work->tasks + task / 2;
+    uint64_t size = iteration < work->length ? work_size(work, 0, iteration) : 0;
+    uint64_t tail = size / work->tasks;
+    return (double)(task % 2 ? tail : size - tail);
+}
+
+static double find_greedy(const struct work *work)
+{
+    size_t tasks = 2 * work->tasks;
+    struct dag_edges edges = {0};
+    for (size_t tail = 1; tail < tasks; tail += 2) {
+        dag_connect(&edges, tail - 1, tail);
+        dag_connect(&edges, tail, tail - 1);
+        dag_connect(&edges, tail, (tail + 2) % tasks);
+    }
+    return work_greedy(work, tasks, &edges, (work->length - 1) / work->tasks + 1, size_in_lap);
+}
+
 static bool finish(void *arg, struct outcome *outcome, struct failure *failure)
 {
     (void)failure;
     struct wavefront *graph = arg;
     outcome->digest = graph->result;
     outcome->segments = graph->work.length;
-    if (graph->work.params->predict)
+    if (graph->work.params->predict) {
         find_ceiling(graph, outcome);
+        outcome->greedy = find_greedy(&graph->work);
+    }
     return true;
 }
 

@@ -4,9 +4,8 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "dag/dag.h"
 #include "recording.h"
-
-#define GOLDEN UINT64_C(0x9e3779b97f4a7c15)
 
 /* Quantiles of the density x^-1.5 on [1/k, k], the power law whose mean is 1. */
 void work_fill_sizes(const struct graph_params *params, uint64_t sizes[WORK_SIZES])
@@ -61,8 +60,7 @@ void work_destroy_graph(void *graph)
 
 uint64_t work_size(const struct work *work, size_t task, uint64_t step)
 {
-    uint64_t hash = (work->params->seed + step * work->tasks + task) * GOLDEN;
-    return work->sizes[work_scramble(hash) * GOLDEN >> 56];
+    return work->sizes[work_hash(work->params->seed + step * work->tasks + task) >> 56];
 }
 
 static uint64_t compute(const struct work *work, size_t task, uint64_t input, uint64_t iterations,
@@ -90,6 +88,34 @@ uint64_t work_with_options(const struct work *work, size_t task, uint64_t step, 
     return output;
 }
 
+double work_greedy(const struct work *work, size_t tasks, struct dag_edges *edges, uint64_t laps,
+                   double (*size)(const void *work, uint32_t task, uint64_t lap))
+{
+    struct dag dag;
+    if (!dag_create(&dag, tasks, edges, &(struct failure){0}))
+        return 0;
+    struct dag_timing timing = {&dag, laps, size, work};
+    double efficiency = dag_greedy_efficiency(timing, work->params->cores);
+    dag_destroy(&dag);
+    return efficiency;
+}
+
+static double size_in_joined_step(const void *arg, uint32_t task, uint64_t step)
+{
+    const struct work *work = arg;
+    return task < work->tasks ? (double)work_size(work, task, step) : 0;
+}
+
+static double greedy_when_joined(const struct work *work)
+{
+    struct dag_edges edges = {0};
+    for (size_t task = 0; task < work->tasks; task++) {
+        dag_connect(&edges, task, work->tasks);
+        dag_connect(&edges, work->tasks, task);
+    }
+    return work_greedy(work, work->tasks + 1, &edges, work->length, size_in_joined_step);
+}
+
 /* A joined step takes at least its longest task, and at least an equal share of all. */
 static void finish(const struct work *work, bool joined, struct outcome *outcome)
 {
@@ -114,6 +140,7 @@ static void finish(const struct work *work, bool joined, struct outcome *outcome
     }
     outcome->mean_iterations = total / (double)outcome->segments;
     outcome->ceiling = joined && total > 0 ? total / (cores * least_time) : 1;
+    outcome->greedy = joined ? greedy_when_joined(work) : 0;
 }
 
 void work_finish(const struct work *work, struct outcome *outcome)

@@ -48,10 +48,23 @@ void work_finish(const struct work *work, struct outcome *outcome);
 /* Likewise, with the ceiling of a graph whose every step is joined before the next. */
 void work_finish_joined(const struct work *work, struct outcome *outcome);
 
+/* outcome.greedy of a graph that is code, from the edges of one lap, which it frees. It is 0 if
+ * the graph is too large for that. */
+struct dag_edges;
+double work_greedy(const struct work *work, size_t tasks, struct dag_edges *edges, uint64_t laps,
+                   double (*size)(const void *work, uint32_t task, uint64_t lap));
+
 /* The kernel is linear; this keeps errors in a sum of outputs from cancelling. */
 static inline uint64_t work_scramble(uint64_t value)
 {
     return value ^ (value >> 32);
+}
+
+/* Its high bits are as good as random. */
+static inline uint64_t work_hash(uint64_t value)
+{
+    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+    return work_scramble(value * golden) * golden;
 }
 
 /* One whole segment. No two segments of one task may run at once. */

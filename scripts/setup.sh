@@ -20,6 +20,8 @@ counters   libpapi-dev            links cc -include papi.h -lpapi
 workloads  libsndfile1-dev        has_library sndfile
 workloads  libmd-dev              has_library libmd
 workloads  libpng-dev             has_library libpng
+workloads  libgraphviz-dev        has_library libcgraph
+workloads  libyajl-dev            has_library yajl
 peers      libtbb-dev             has_library tbb
 peers      libboost-fiber-dev     links cc -lboost_fiber
 peers      libboost-context-dev   links cc -lboost_context

@@ -185,6 +185,9 @@ const struct catalog_entry *catalog_find(const struct catalog *catalog, const ch
 
 const char *catalog_refusal(const struct catalog_entry *entry, const char *scenario)
 {
+    const struct scenario *known = scenario_find(scenario);
+    if (known && known->is_data && json_is_true(json_object_get(entry->description, "graphs")))
+        return NULL;
     json_t *runs = json_object_get(entry->description, "scenarios");
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const char *name = json_string_value(json_array_get(runs, i));

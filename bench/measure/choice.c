@@ -40,7 +40,7 @@ const struct scenario **choose_scenarios(const options *o)
     for (size_t i = 0; i < o->scenarios.count; i++)
         add_name(&names, o->scenarios.items[i]);
     for (const struct scenario *const *known = scenarios; *known && !o->scenarios.count; known++)
-        if (!(*known)->workload || o->everything || o->input)
+        if (!(*known)->on_request && (!(*known)->workload || o->everything || o->input))
             add_name(&names, (*known)->name);
     for (size_t i = 0; i < COUNT_OF(companions); i++) {
         if (name_list_has(&names, companions[i].workload)) {

@@ -2,10 +2,14 @@
  * hexadecimal text, since many languages read every JSON number as a double. */
 #include "runner/protocol.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "dag/dag.h"
 #include "work.h"
 
 static json_t *hex_to_json(uint64_t value)
@@ -41,15 +45,36 @@ static json_t *sizes_to_json(const struct graph_params *graph)
     return array;
 }
 
+/* The file has no name of its own, so nothing is left behind. It lasts until the next request. */
+static json_t *publish_graph(const struct scenario *scenario, const struct graph_params *graph,
+                             struct failure *failure)
+{
+    static int fd = -1;
+    struct dag wired = {0};
+    if (scenario->wire && !scenario->wire(graph, &wired, failure))
+        return NULL;
+    if (fd >= 0)
+        close(fd);
+    fd = memfd_create("weft-graph", MFD_CLOEXEC);
+    bool written = (fd >= 0 && dag_write(scenario->wire ? &wired : graph->dag, fd)) ||
+                   fail_run(failure, "cannot hand the graph to a runner: %s", strerror(errno));
+    dag_destroy(&wired);
+    return written ? json_sprintf("/proc/%d/fd/%d", (int)getpid(), fd) : NULL;
+}
+
 char *sample_request_format(const struct sample_request *request, struct failure *failure)
 {
     const struct scenario *scenario = scenario_find(request->scenario);
     struct graph_params graph = request->graph;
     if (scenario && !scenario_params(scenario, &request->graph, &graph, failure))
         return NULL;
+    json_t *data = NULL;
+    if (scenario && (scenario->wire || (scenario->from_file && graph.dag)) &&
+        !(data = publish_graph(scenario, &graph, failure)))
+        return NULL;
     const struct shape *shape = &graph.shape;
     json_t *json = json_pack(
-        "{si ss ss sI sI so s{sI sI sf sI} sI sI sf sI sI so so ss* ss* sI ss* sI}", //
+        "{si ss ss sI sI so s{sI sI sf sI} sI sI sf sI sI so so ss* ss* sI ss* sI so*}", //
         "protocol", SAMPLE_PROTOCOL, "scenario", request->scenario, "executor", request->executor,
         "workers", (json_int_t)(request->workers ? request->workers : graph.cores), //
         "cores", (json_int_t)graph.cores, "cpus", cpus_to_json(request),            //
@@ -60,7 +85,7 @@ char *sample_request_format(const struct sample_request *request, struct failure
         "added_iterations", (json_int_t)graph.added_iterations, "sizes", sizes_to_json(&graph),
         "seed", hex_to_json(graph.seed), "input", graph.input, "output", graph.output, //
         "spin_ns", (json_int_t)request->spin_ns, "events", request->events,            //
-        "record", (json_int_t)request->record);
+        "record", (json_int_t)request->record, "graph", data);
     /* Jansson leaves out an optional string that is not UTF-8. */
     bool complete = json && (!graph.input || json_object_get(json, "input")) &&
                     (!graph.output || json_object_get(json, "output")) &&
@@ -125,13 +150,14 @@ bool request_from_json(json_t *json, struct sample_request *request, int cpus[SA
     json_t *cpu_list = NULL;
     json_t *ignored;
     const char *seed = "0";
+    const char *data = NULL;
     *request = (struct sample_request){.graph.grain_ns = 1000};
     struct graph_params *graph = &request->graph;
     json_error_t error;
     if (json_unpack_ex(
             json, &error, JSON_STRICT,
             "{s?o ss ss s?I s?I s?o s?{s?I s?I s?F s?I} s?I s?I s?F s?I s?I s?o s?s s?s s?s s?I s?s"
-            " s?I}",
+            " s?I s?s}",
             "protocol", &ignored, "scenario", &request->scenario, "executor", &request->executor,
             "workers", &n[WORKERS], "cores", &n[CORES], "cpus", &cpu_list, //
             "shape", "width", &n[WIDTH], "buffer", &n[BUFFER],             //
@@ -139,7 +165,7 @@ bool request_from_json(json_t *json, struct sample_request *request, int cpus[SA
             "warmup_length", &n[WARMUP], "grain_ns", &graph->grain_ns, "iterations", &n[ITERATIONS],
             "added_iterations", &n[ADDED], "sizes", &ignored, "seed", &seed,       //
             "input", &graph->input, "output", &graph->output, "spin_ns", &spin_ns, //
-            "events", &request->events, "record", &n[RECORD]) != 0)
+            "events", &request->events, "record", &n[RECORD], "graph", &data) != 0)
         return fail_input(failure, "bad request: %s", error.text);
     for (int i = 0; i < COUNT; i++)
         if (n[i] < 0 || graph->grain_ns < 0)
@@ -160,6 +186,13 @@ bool request_from_json(json_t *json, struct sample_request *request, int cpus[SA
     graph->added_iterations = (uint64_t)n[ADDED];
     if (!cpus_from_json(cpu_list, request, cpus, failure))
         return false;
+    static struct dag dag;
+    const struct scenario *scenario = scenario_find(request->scenario);
+    if (data && scenario && scenario->from_file) {
+        if (!dag_read(&dag, data, failure))
+            return false;
+        graph->dag = &dag;
+    }
     fill_in(json, request);
     return true;
 }

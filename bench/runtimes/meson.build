@@ -47,6 +47,7 @@ bench_programs += executable(
 )
 bench_deps += executors_dep
 bench_tests += {
+  'dags': files('tests/dag_test.c'),
   'executors': files('tests/graphs_test.c', 'tests/promises_test.c', 'tests/runners_test.c'),
   'probes': files('tests/test_probes.c'),
 }
@@ -120,6 +121,7 @@ if go.found()
     'weft-peer-go',
     output: 'weft-peer-go',
     depend_files: files(
+      'go/dag.go',
       'go/fence.go',
       'go/fence_amd64.s',
       'go/fence_arm64.s',

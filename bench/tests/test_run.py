@@ -22,9 +22,9 @@ def test_a_run_takes_each_sample_once_and_reports_what_it_cannot(bench):
     output = bench.run("--executor fibers,threads,pool --workers 2 --grain 250ns,1µs --rounds 2")
     samples = bench.samples()
     taken = Counter((s["scenario"], s["executor"], s["grain_ns"], s["round"]) for s in samples)
-    assert len(taken) == len(samples) == (3 * 3 + 1) * 2 * 2
+    assert len(taken) == len(samples) == (4 * 3 + 1) * 2 * 2
     blocks = {(s["block"], s["scenario"], s["grain_ns"], s["round"]) for s in samples}
-    assert len(blocks) == len({s["block"] for s in samples}) == 4 * 2 * 2
+    assert len(blocks) == len({s["block"] for s in samples}) == 5 * 2 * 2
     for sample in samples:
         assert sample["wall_ns"] > 0 and sample["serial_ns"] > 0 and sample["cpu_ns"] >= 0
         assert {"shape", "cores", "added_cost_ns", "segments", "latency_ns"} <= set(sample)

@@ -11,6 +11,7 @@
 
 #include "runner/graphs.hpp"
 #include "runner/probe.h"
+#include "runner/shared_signal.hpp"
 
 namespace
 {
@@ -132,7 +133,45 @@ std::deque<Channel> make_channels(size_t count, size_t items)
     return channels;
 }
 
+struct Waiter {
+    Waiter *next = nullptr;
+    fibers::mutex lock;
+    fibers::condition_variable changed;
+    bool woken = false;
+
+    void wake()
+    {
+        std::lock_guard guard(lock);
+        woken = true;
+        changed.notify_one();
+    }
+};
+
+void wait_for(task_signal *storage, uint64_t n)
+{
+    auto &signal = SharedSignal<Waiter>::in(storage);
+    if (signal.reached(n))
+        return;
+    Waiter waiter;
+    std::unique_lock guard(waiter.lock);
+    if (signal.enlist(&waiter, n))
+        waiter.changed.wait(guard, [&waiter] { return waiter.woken; });
+}
+
 } // namespace
+
+// A fiber per lane costs less than one for each task that is released.
+void run_graph(dag_run &graph)
+{
+    waiting_ops ops = {};
+    ops.max_lanes = SIZE_MAX;
+    ops.lanes = [](size_t count, indexed_fn *fn, void *arg) {
+        run_fibers(count, [fn, arg](size_t lane) { fn(lane, arg); });
+    };
+    ops.post = [](task_signal *signal, uint64_t n) { SharedSignal<Waiter>::in(signal).post(n); };
+    ops.wait = wait_for;
+    dag_run_waiting(&graph, &ops);
+}
 
 void run_graph(fork_join &graph)
 {

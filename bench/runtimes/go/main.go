@@ -39,6 +39,8 @@ type request struct {
 	AddedIterations uint64 `json:"added_iterations"`
 	Sizes           []uint64
 	Seed            string
+	Graph           string
+	dag             *dag
 }
 
 func describe() object {
@@ -53,6 +55,7 @@ func describe() object {
 		"version":    runtime.Version(),
 		"fibers":     true,
 		"own_serial": true,
+		"graphs":     true,
 		"scenarios":  names,
 	}}}
 }
@@ -155,7 +158,13 @@ func answer() (object, error) {
 		return describe(), nil
 	}
 	g, known := graphs[r.Scenario]
-	if !known {
+	if r.Graph != "" {
+		var err error
+		if r.dag, err = readDag(r.Graph); err != nil {
+			return nil, err
+		}
+		g = dagGraph
+	} else if !known {
 		return nil, fmt.Errorf("go cannot run '%s'", r.Scenario)
 	}
 	seed, err := strconv.ParseUint(r.Seed, 16, 64)

@@ -39,6 +39,9 @@ type work struct {
 	sizes               []uint64
 	memory              [][]uint64
 	states              []loneValue
+	dag                 *dag
+	cells               []cell
+	sources             []uint32
 }
 
 func newWork(r *request, seed, length uint64) *work {
@@ -55,6 +58,9 @@ func newWork(r *request, seed, length uint64) *work {
 			w.memory[task] = make([]uint64, lines*lineWords)
 			touch(w.memory[task])
 		}
+	}
+	if r.dag != nil {
+		w.prepare(r.dag)
 	}
 	return w
 }

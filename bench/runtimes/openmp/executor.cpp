@@ -52,7 +52,7 @@ template <bool fixed> void run_steps(fork_join &graph)
             if (task == carrier)
                 carried[(step + 1) % 2].value = state;
         };
-        if constexpr (fixed) {
+        if constexpr (fixed) { // NOLINT(bugprone-branch-clone): the schedules differ
 #pragma omp for schedule(static)
             for (size_t task = 0; task < work.tasks; task++)
                 run_task(task);
@@ -130,6 +130,24 @@ void run_graph(wavefront &graph)
         run_iterations_in_turn(graph);
     else
         run_as_tasks(wavefront_scenario, &graph);
+}
+
+// Where steps are even, one barrier for each costs less than a task for each column.
+void run_graph(dag_run &graph)
+{
+    uint32_t columns = graph.dag->columns;
+    if (columns == 0 || !suits_fixed_schedule(graph.work)) {
+        run_as_tasks(graph_scenario, &graph);
+        return;
+    }
+#pragma omp parallel
+    for (uint64_t lap = 0; lap < graph.work.length; lap++) {
+        for (uint32_t first = 0; first < graph.dag->tasks; first += columns) {
+#pragma omp for schedule(static)
+            for (uint32_t task = first; task < first + columns; task++)
+                dag_task_run(&graph, task, lap);
+        }
+    }
 }
 
 void run_graph(tree &graph)

@@ -94,6 +94,15 @@ void spawn(task_fn *fn, void *arg)
     flow_tasks->run([fn, arg] { fn(arg); });
 }
 
+void run_as_tasks(void (*start)(void *, const flow_ops *), void *graph)
+{
+    static const flow_ops ops = {spawn, [] {}};
+    tbb::task_group tasks;
+    flow_tasks = &tasks;
+    tasks.run_and_wait([=] { start(graph, &ops); });
+    flow_tasks = nullptr;
+}
+
 } // namespace
 
 void run_graph(fork_join &graph)
@@ -140,11 +149,12 @@ void run_graph(pipeline &graph)
 // Tasks released by counters, at half the cost of a parallel_pipeline.
 void run_graph(wavefront &graph)
 {
-    static const flow_ops ops = {spawn, [] {}};
-    tbb::task_group tasks;
-    flow_tasks = &tasks;
-    tasks.run_and_wait([&graph] { wavefront_scenario.start_flow(&graph, &ops); });
-    flow_tasks = nullptr;
+    run_as_tasks(wavefront_scenario.start_flow, &graph);
+}
+
+void run_graph(dag_run &graph)
+{
+    run_as_tasks(dag_run_flow, &graph);
 }
 
 // The simple partitioner halves the range down to single leaves, as the graph asks.

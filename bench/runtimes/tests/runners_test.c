@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "dag/dag.h"
 #include "measure/catalog.h"
 #include "runner/placement.h"
 #include "runner/sample.h"
@@ -20,11 +21,21 @@ static struct failure failure;
 static int cpus[2];
 static size_t cpu_count;
 
-static const char *const synthetic[] = {"fork-join", "pipeline", "wavefront", "tree"};
+static const char *const synthetic[] = {"fork-join", "pipeline", "wavefront", "tree",
+                                        "stencil",   "fft",      "random",    "graph"};
+
+/* Three sources, two sinks and the task that joins them, of very different sizes. */
+static struct dag irregular;
 
 static void set_up(void)
 {
     cr_assert(catalog_load(&catalog, "", &failure), "%s", failure.text);
+    struct dag_edges edges = {0};
+    for (const char *edge = "03 13 14 24 35 46 36 57 67 70 71 72 "; *edge; edge += 3)
+        dag_connect(&edges, edge[0] - '0', edge[1] - '0');
+    cr_assert(dag_create(&irregular, 8, &edges, &failure));
+    memcpy(irregular.weights, (float[]){0.1F, 3, 0, 1.7F, 0.2F, 1, 1, 0}, 8 * sizeof(float));
+    irregular.segments = 7;
     struct cpu_mask mask = mask_of_caller();
     for (int cpu = 0; cpu < PLACEMENT_MAX_CPUS && cpu_count < 2; cpu++)
         if (CPU_ISSET_S(cpu, sizeof mask, mask.sets))
@@ -34,6 +45,7 @@ static void set_up(void)
 static void tear_down(void)
 {
     catalog_free(&catalog);
+    dag_destroy(&irregular);
 }
 
 TestSuite(runners, .init = set_up, .fini = tear_down, .timeout = 280);
@@ -88,7 +100,11 @@ static struct sample_request small(const char *scenario, const char *executor, s
         .executor = executor,
         .workers = workers,
         .warmup_length = 1,
-        .graph = {.cores = workers, .length = is_tree ? 2 : 21, .iterations = 200, .seed = ~0ULL},
+        .graph = {.cores = workers,
+                  .length = is_tree ? 2 : 21,
+                  .iterations = 200,
+                  .seed = ~0ULL,
+                  .dag = &irregular},
     };
 }
 

@@ -45,7 +45,11 @@ static bool sleep_until(struct task_signal *signal, uint64_t n, const struct tim
 {
     struct futex_signal *futex = (struct futex_signal *)signal;
     bool slept = false;
-    __atomic_store_n(&futex->wanted, n, __ATOMIC_SEQ_CST);
+    /* Never lowered: a waiter that is late for one event must not hide those for the next. */
+    uint64_t wanted = __atomic_load_n(&futex->wanted, __ATOMIC_SEQ_CST);
+    while (wanted < n && !__atomic_compare_exchange_n(&futex->wanted, &wanted, n, true,
+                                                      __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        continue;
     for (uint32_t seen; !reached(seen = __atomic_load_n(&futex->posted, __ATOMIC_SEQ_CST), n);) {
         tally_add(TALLY_FUTEX_CALLS);
         slept |= syscall(SYS_futex, &futex->posted, FUTEX_WAIT_PRIVATE, seen, recheck) == 0;

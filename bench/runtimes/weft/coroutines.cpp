@@ -9,6 +9,7 @@
 #include <weft.h>
 
 #include "runner/graphs.hpp"
+#include "runner/shared_signal.hpp"
 #include "runner/tally.h"
 #include "runtimes/weft/host.h"
 
@@ -311,6 +312,51 @@ Task run_lane(wavefront &graph, size_t lane, Lane &own, Lane &next)
     }
 }
 
+// Awaits an event of a task that other lanes may wait for too.
+struct Input {
+    SharedSignal<Input> &signal;
+    uint64_t n;
+    Handle handle = {};
+    Input *next = nullptr;
+
+    bool await_ready() const
+    {
+        count(TALLY_WAITS);
+        return signal.reached(n);
+    }
+    bool await_suspend(Handle own)
+    {
+        handle = own;
+        bool suspends = signal.enlist(this, n);
+        if (suspends)
+            count(TALLY_SUSPENSIONS);
+        return suspends;
+    }
+    static void await_resume() {}
+    void wake() const
+    {
+        resume_as_job(handle);
+    }
+};
+
+Task run_turns(dag_run &graph, size_t lane)
+{
+    const dag_lanes &lanes = graph.many;
+    for (uint64_t lap = 0; lap < graph.work.length; lap++) {
+        for (uint32_t at = lanes.first[lane]; at < lanes.first[lane + 1]; at++) {
+            const auto &turn = lanes.turns[at];
+            for (uint32_t i = 0; i < turn.wait_count; i++) {
+                uint32_t input = lanes.waits[turn.first_wait + i];
+                co_await Input{SharedSignal<Input>::in(&graph.cells[input].ended),
+                               dag_awaited(input, turn.task, lap)};
+            }
+            dag_task_run(&graph, turn.task, lap);
+            if (turn.posts)
+                SharedSignal<Input>::in(&graph.cells[turn.task].ended).post(lap + 1);
+        }
+    }
+}
+
 void count_all(wait_counts *counts)
 {
     wait_counts own = {};
@@ -353,6 +399,14 @@ void run_graph(wavefront &graph)
         tasks.push_back(run_lane(graph, lane, lanes[lane], lanes[(lane + 1) % lanes.size()]));
     run_to_end(run_all(tasks));
     graph.result = lanes[graph.work.length % lanes.size()].carried;
+}
+
+void run_graph(dag_run &graph)
+{
+    std::vector<Task> tasks;
+    for (size_t lane = 0; lane < graph.many.count; lane++)
+        tasks.push_back(run_turns(graph, lane));
+    run_to_end(run_all(tasks));
 }
 
 int main()
