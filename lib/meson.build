@@ -59,7 +59,9 @@ weft_sources = context_sources + os_sources + files(
   'src/memory/stack.c',
   'src/memory/trim.c',
   'src/os/fatal.c',
+  'src/sched/access.c',
   'src/sched/choose.c',
+  'src/sched/counter.c',
   'src/sched/idle.c',
   'src/sched/job.c',
   'src/sched/kick.c',
@@ -78,10 +80,11 @@ weft_sources = context_sources + os_sources + files(
   'src/sync/barrier.c',
   'src/sync/blocking.c',
   'src/sync/channel.c',
-  'src/sync/counter.c',
+  'src/sync/event.c',
   'src/sync/mutex.c',
   'src/sync/once.c',
   'src/sync/semaphore.c',
+  'src/weft.c',
 )
 weft_deps = [threads_dep, hwloc_dep, m_dep]
 weft_c_args = context_args + '-fexceptions'

@@ -94,7 +94,7 @@ class Fiber:
 
     def worker(self) -> int:
         worker = self.library.word(self.address, "fiber.worker")
-        return read(worker + self.library.offsets["worker.index"], 2)
+        return read(worker + self.library.offsets["worker_head.index"], 2)
 
     def registers(self) -> dict[str, int]:
         return {name[1:]: self.library.word(self.address, name)
@@ -120,9 +120,9 @@ def schedulers() -> dict[int, list[Fiber]]:
     found = {}
     for section in sections:
         library = Library(int(section, 16))
-        for scheduler in reversed([*library.chain(library.newest,
-                                                  "weft_scheduler.observers.older")]):
-            newest = library.word(scheduler, "weft_scheduler.reserves.stacks.newest")
+        for observers in reversed([*library.chain(library.newest, "observers.older")]):
+            scheduler = library.word(observers, "observers.scheduler")
+            newest = library.word(library.word(observers, "observers.stacks"), "stacks.newest")
             fibers = [Fiber(library, address) for address in library.chain(newest, "fiber.older")]
             if not all(fiber.bottom() for fiber in fibers):
                 raise gdb.GdbError('weft: the stacks are missing, as in a core file from "gcore", '

@@ -3,7 +3,7 @@
  * neither debug information nor symbols, and no change when a field moves. */
 #include "debug/backtrace.h"
 #include "debug/observe.h"
-#include "sched/park.h"
+#include "memory/trim.h"
 
 #define OFFSET(type, field)                                                                        \
     {                                                                                              \
@@ -24,8 +24,10 @@ static const struct offset {
     const char *name;
     size_t offset;
 } offsets[] = {
-    OFFSET(weft_scheduler, observers.older),
-    OFFSET(weft_scheduler, reserves.stacks.newest),
+    OFFSET(observers, older),
+    OFFSET(observers, scheduler),
+    OFFSET(observers, stacks),
+    OFFSET(stacks, newest),
     OFFSET(fiber, older),
     OFFSET(fiber, id),
     OFFSET(fiber, bottom),
@@ -33,7 +35,7 @@ static const struct offset {
     OFFSET(fiber, job),
     OFFSET(fiber, waiter),
     OFFSET(fiber, worker),
-    OFFSET(worker, index),
+    OFFSET(worker_head, index),
     OFFSET(job, outer),
     OFFSET(job, name),
     OFFSET(waiter, call),
@@ -78,29 +80,31 @@ static const struct offset {
 /* volatile: only a debugger reads `offsets`, and the compiler must keep it. */
 __attribute__((used, section(".weft_debug"))) static struct {
     const struct offset *volatile offsets;
-    struct weft_scheduler *newest;
+    struct observers *newest;
     uint64_t latch; /* guards the list */
 } process = {.offsets = offsets};
 
 void wf_debugger_add(struct weft_scheduler *s)
 {
+    struct observers *observers = parts_of(s)->observers;
+    observers->scheduler = s;
+    observers->stacks = &parts_of(s)->reserves->stacks;
     latch_close(&process.latch);
-    s->observers.older = process.newest;
+    observers->older = process.newest;
     if (process.newest)
-        process.newest->observers.link = &s->observers.older;
-    s->observers.link = &process.newest;
-    process.newest = s;
+        process.newest->link = &observers->older;
+    observers->link = &process.newest;
+    process.newest = observers;
     latch_open(&process.latch);
 }
 
-void wf_debugger_remove(struct weft_scheduler *s)
+void wf_debugger_remove(struct observers *observers)
 {
     latch_close(&process.latch);
-    struct observers *observers = &s->observers;
     if (observers->link)
         *observers->link = observers->older;
     if (observers->older)
-        observers->older->observers.link = observers->link;
+        observers->older->link = observers->link;
     latch_open(&process.latch);
 }
 

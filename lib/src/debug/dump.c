@@ -22,11 +22,11 @@
 #include "debug/backtrace.h"
 #include "debug/observe.h"
 #include "debug/text.h"
+#include "debug/tools.h"
+#include "memory/trim.h"
 #include "os/inspect.h"
 #include "os/symbols.h"
-#include "sched/fiber.h"
-#include "sched/process.h"
-#include "sync/counter.h"
+#include "sched/sched.h"
 
 enum { MAX_FRAMES = 256, MAX_NAME = 200 };
 /* Far longer than a store can stay unseen, for where there is no heavy fence. */
@@ -45,8 +45,7 @@ static void annotate_workers(struct weft_scheduler *s, bool on)
 {
     if (wf_tools_follow_switches())
         return;
-    for (int i = 0; i < s->worker_count; i++)
-        store_release(&s->workers[i].annotated, on);
+    wf_set_annotated(s, on);
     if (!on || wf_fence_heavy())
         return;
     fence_full();
@@ -94,7 +93,7 @@ static void copy_wait(struct job_copy *copy, const struct waiter *waiter)
     if (starts_with(waiter->call, "weft_wait") || starts_with(waiter->call, "weft_for")) {
         const weft_counter *c = waiter->object;
         copy->subject = SUBJECT_COUNTER;
-        copy->count = counter_read(c);
+        copy->count = wf_counter_peek(c);
         copy->at_most = ~waiter->by_value.key;
     } else if (starts_with(waiter->call, "weft_mutex_lock")) {
         const weft_mutex *m = waiter->object;
@@ -155,12 +154,12 @@ static bool copy_fiber(struct snapshot *snapshot, struct fiber *fiber)
 static bool take_snapshot(struct snapshot *snapshot, struct weft_scheduler *s)
 {
     bool copied = true;
-    struct fiber *fiber = wf_stacks_begin_walk(&s->reserves.stacks);
+    struct fiber *fiber = wf_stacks_begin_walk(&parts_of(s)->reserves->stacks);
     annotate_workers(s, true);
     for (; fiber && copied; fiber = fiber->older)
         copied = copy_fiber(snapshot, fiber);
     annotate_workers(s, false);
-    wf_stacks_end_walk(&s->reserves.stacks);
+    wf_stacks_end_walk(&parts_of(s)->reserves->stacks);
     return copied;
 }
 
@@ -255,10 +254,10 @@ static void print_fibers(struct printer *printer, const struct snapshot *snapsho
 
 static bool peek_at_job(const struct worker *w, struct job_copy *job, char name[MAX_NAME + 1])
 {
-    uint64_t progress = progress_of(w);
+    uint64_t progress = wf_progress_of(w);
     uintptr_t fiber = 0;
     uintptr_t text = 0;
-    if (!PEEK(fiber, (uintptr_t)w, struct worker, fiber) ||
+    if (!PEEK(fiber, (uintptr_t)w, struct worker_head, fiber) ||
         !PEEK(job->fiber, fiber, struct fiber, id) ||
         !PEEK(job->address, fiber, struct fiber, job) || !job->address ||
         !PEEK(text, job->address, struct job, name))
@@ -268,16 +267,16 @@ static bool peek_at_job(const struct worker *w, struct job_copy *job, char name[
     job->name = text ? name : NULL;
     uintptr_t still = 0;
     return PEEK(still, fiber, struct fiber, job) && still == job->address &&
-           progress_of(w) == progress;
+           wf_progress_of(w) == progress;
 }
 
 /* A worker that moves on while it is looked at is not stuck, and is left out. */
 static void print_workers(const struct weft_scheduler *s, FILE *out)
 {
-    for (int i = 0; i < s->worker_count; i++) {
+    for (int i = 0; i < wf_count_workers(s); i++) {
         struct job_copy job = {0};
         char name[MAX_NAME + 1] = "";
-        if (&s->workers[i] == current_worker() || !peek_at_job(&s->workers[i], &job, name))
+        if (wf_worker_at(s, i) == current_worker() || !peek_at_job(wf_worker_at(s, i), &job, name))
             continue;
         fprintf(out, "worker %d is inside ", i);
         print_job(out, &job);

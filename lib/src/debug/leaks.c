@@ -83,6 +83,12 @@ void wf_leaks_free_copy(struct stack_copy *copy)
     *copy = (struct stack_copy){0};
 }
 
+void wf_leaks_ignore(const void *block)
+{
+    if (__lsan_ignore_object)
+        __lsan_ignore_object(block);
+}
+
 void wf_leaks_watch(const void *memory, size_t size)
 {
     if (__lsan_register_root_region)

@@ -22,7 +22,12 @@ void wf_leaks_copy_stack(struct stack_copy *copy, const char *top);
 void wf_leaks_clear_copy(struct stack_copy *copy);
 void wf_leaks_free_copy(struct stack_copy *copy);
 
-/* Has it look for pointers in mapped memory, and stop that. These two are always allowed. */
+/* The calls from here on are always allowed. */
+
+/* `block` is no leak, though only a stack may point to it. */
+void wf_leaks_ignore(const void *block);
+
+/* Has it look for pointers in mapped memory, and stop that. */
 void wf_leaks_watch(const void *memory, size_t size);
 void wf_leaks_unwatch(const void *memory, size_t size);
 

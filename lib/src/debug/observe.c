@@ -1,7 +1,7 @@
 #include "debug/observe.h"
 
 #include "debug/trace.h"
-#include "sched/process.h"
+#include "sched/sched.h"
 
 static void call_hook(const weft_hooks *hooks, const struct worker *w, enum event event)
 {
@@ -11,45 +11,39 @@ static void call_hook(const weft_hooks *hooks, const struct worker *w, enum even
                          : event == EVENT_RESUME  ? hooks->resume
                                                   : NULL;
     if (hook)
-        hook(&(weft_job_info){w->fiber->job->name, w->fiber->id, w->index}, hooks->arg);
+        hook(&(weft_job_info){fiber_of(w)->job->name, fiber_of(w)->id, index_of_worker(w)},
+             hooks->arg);
 }
 
-void wf_observe(struct worker *w, enum event event, const void *object)
+void wf_observe(weft_scheduler *s, struct worker *w, enum event event, const void *object)
 {
-    struct observers *observers = &w->scheduler->observers;
+    struct observers *observers = parts_of(s)->observers;
     if (load_acquire(&observers->tracing))
-        wf_trace_record(&observers->lanes[w->index], w->fiber, event, object);
+        wf_trace_record(&observers->lanes[w ? index_of_worker(w) : wf_count_workers(s)],
+                        w ? fiber_of(w) : NULL, event, object);
     const weft_hooks *hooks = load_acquire(&observers->hooks);
-    if (hooks)
+    if (hooks && w)
         call_hook(hooks, w, event);
-}
-
-void wf_observe_visit(struct weft_scheduler *s, enum event event, const void *object)
-{
-    if (load_acquire(&s->observers.tracing))
-        wf_trace_record(&s->observers.lanes[s->worker_count], NULL, event, object);
 }
 
 void wf_observers_changed(struct weft_scheduler *s)
 {
-    if (load_relaxed(&s->observers.hooks) || load_relaxed(&s->observers.tracing))
-        fetch_or(&s->attention, ATTEND_OBSERVERS);
-    else
-        fetch_and(&s->attention, ~(unsigned)ATTEND_OBSERVERS);
+    const struct observers *observers = parts_of(s)->observers;
+    wf_set_observed(s, load_relaxed(&observers->hooks) || load_relaxed(&observers->tracing));
 }
 
-void wf_observers_free(struct weft_scheduler *s)
+void wf_observers_free(struct observers *observers)
 {
-    wf_debugger_remove(s);
-    wf_trace_free(s);
+    wf_debugger_remove(observers);
+    wf_trace_free(observers);
 }
 
 void weft_set_hooks(weft_scheduler *s, const weft_hooks *hooks)
 {
     if (wf_predates_fork(s))
         return;
-    latch_close(&s->observers.latch);
-    store_release(&s->observers.hooks, hooks);
+    wf_lock(&parts_of(s)->observers->lock);
+    store_release(&parts_of(s)->observers->hooks, hooks);
     wf_observers_changed(s);
-    latch_open(&s->observers.latch);
+    wf_unlock(&parts_of(s)->observers->lock);
 }

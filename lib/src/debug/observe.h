@@ -2,29 +2,28 @@
 #ifndef WEFT_OBSERVE_H
 #define WEFT_OBSERVE_H
 
-#include "sched/state.h"
+#include "base/lock.h"
+#include "sched/sched.h"
 
-enum event {
-    EVENT_START,
-    EVENT_END,
-    EVENT_SUSPEND, /* fiber->waiter says for what, or is NULL */
-    EVENT_RESUME,  /* likewise */
-    /* These two come before the wake-up that they announce, and there may be no job. */
-    EVENT_WAKE,   /* with the waiter */
-    EVENT_SIGNAL, /* with a counter, under its latch, for the waiter in its seat */
+/* Zeroed is ready for use. */
+struct observers {
+    /* Written under the lock, and read by workers without it. */
+    const weft_hooks *hooks;
+    bool tracing;
+    struct lane *lanes; /* set once, before `tracing` first is */
+    struct lock lock;
+    struct trace *trace;
+
+    /* See debugger.c. */
+    struct observers *older, **link;
+    const weft_scheduler *scheduler;
+    const struct stacks *stacks;
 };
 
-/* For a waker that is no worker of `s`. */
-void wf_observe_visit(struct weft_scheduler *s, enum event event, const void *object);
-void wf_observe(struct worker *w, enum event event, const void *object);
+/* `w` is NULL for a waker that is no worker of `s`. */
+void wf_observe(weft_scheduler *s, struct worker *w, enum event event, const void *object);
 
-static inline void observe(struct worker *w, enum event event, const void *object)
-{
-    if (unlikely(attention_of(w->scheduler) & ATTEND_OBSERVERS))
-        wf_observe(w, event, object);
-}
-
-/* With the observers' latch, after hooks or a trace have come or gone. */
+/* With the observers' lock, after hooks or a trace have come or gone. */
 void wf_observers_changed(struct weft_scheduler *s);
 
 /* In dump.c. An annotated worker calls it before it enters `fiber`. */
@@ -32,9 +31,9 @@ void wf_await_inspection(const struct fiber *fiber);
 
 /* In debugger.c: the list of schedulers that the gdb script reads. */
 void wf_debugger_add(struct weft_scheduler *s);
-void wf_debugger_remove(struct weft_scheduler *s);
+void wf_debugger_remove(struct observers *observers);
 void wf_debugger_after_fork(void);
 
-void wf_observers_free(struct weft_scheduler *s);
+void wf_observers_free(struct observers *observers);
 
 #endif

@@ -1,8 +1,10 @@
 #include "debug/tools.h"
 
-#include "os/fatal.h"
+#include <stdlib.h>
 
+#include "debug/leaks.h"
 #include "debug/observe.h"
+#include "os/fatal.h"
 
 #ifdef WEFT_TSAN
 #include <sanitizer/tsan_interface.h>
@@ -62,6 +64,32 @@ bool wf_tools_check_memory(void)
     return under_asan() || wf_tools_under_valgrind();
 }
 
+struct tool_state {
+    void *asan_frames, *tsan_fiber;
+    struct stack_copy for_leak_check;
+    unsigned valgrind_stack;
+};
+
+/* Returns false if no tool runs. */
+static bool add_state(struct fiber *fiber)
+{
+    if (!wf_tools_follow_switches() && !wf_tools_under_valgrind())
+        return false;
+    fiber->tools = calloc(1, sizeof *fiber->tools);
+    if (!fiber->tools)
+        wf_fatal("a new stack under a sanitizer or Valgrind: out of memory");
+    wf_leaks_ignore(fiber->tools);
+    return true;
+}
+
+static void remove_state(struct fiber *fiber)
+{
+    if (fiber->tools)
+        wf_leaks_free_copy(&fiber->tools->for_leak_check);
+    free(fiber->tools);
+    fiber->tools = NULL;
+}
+
 /* The sanitizer tells the bounds of a stack only when it is left, so pretend to leave. */
 __attribute__((no_sanitize_address)) static void learn_bounds(struct fiber *native)
 {
@@ -76,23 +104,28 @@ __attribute__((no_sanitize_address)) static void learn_bounds(struct fiber *nati
 
 void wf_tools_adopt_thread(struct fiber *native)
 {
+    if (!add_state(native))
+        return;
     if (under_asan())
         learn_bounds(native);
 #ifdef WEFT_TSAN
-    native->tsan_fiber = __tsan_get_current_fiber();
+    native->tools->tsan_fiber = __tsan_get_current_fiber();
 #endif
 }
 
 void wf_tools_release_thread(struct fiber *native)
 {
-    wf_leaks_free_copy(&native->for_leak_check);
+    remove_state(native);
 }
 
 void wf_tools_add_fiber(struct fiber *fiber)
 {
-    fiber->valgrind_stack = VALGRIND_STACK_REGISTER(fiber->bottom, fiber->bottom + fiber->size);
+    if (!add_state(fiber))
+        return;
+    fiber->tools->valgrind_stack =
+        VALGRIND_STACK_REGISTER(fiber->bottom, fiber->bottom + fiber->size);
 #ifdef WEFT_TSAN
-    fiber->tsan_fiber = __tsan_create_fiber(0);
+    fiber->tools->tsan_fiber = __tsan_create_fiber(0);
 #endif
 }
 
@@ -104,32 +137,34 @@ __attribute__((no_sanitize_address)) static void free_asan_frames(const struct f
     const void *own_bottom = NULL;
     size_t own_size = 0;
     __sanitizer_start_switch_fiber(&own_frames, fiber->bottom, fiber->size);
-    __sanitizer_finish_switch_fiber(fiber->asan_frames, &own_bottom, &own_size);
+    __sanitizer_finish_switch_fiber(fiber->tools->asan_frames, &own_bottom, &own_size);
     __sanitizer_start_switch_fiber(NULL, own_bottom, own_size);
     __sanitizer_finish_switch_fiber(own_frames, NULL, NULL);
 }
 
 void wf_tools_remove_fiber(struct fiber *fiber)
 {
-    VALGRIND_STACK_DEREGISTER(fiber->valgrind_stack);
-    wf_leaks_free_copy(&fiber->for_leak_check);
+    if (!fiber->tools)
+        return;
+    VALGRIND_STACK_DEREGISTER(fiber->tools->valgrind_stack);
 #ifdef WEFT_TSAN
-    __tsan_destroy_fiber(fiber->tsan_fiber);
+    __tsan_destroy_fiber(fiber->tools->tsan_fiber);
 #endif
     if (under_asan()) {
-        if (fiber->asan_frames)
+        if (fiber->tools->asan_frames)
             free_asan_frames(fiber);
         __asan_unpoison_memory_region(fiber->bottom, fiber->size);
     }
+    remove_state(fiber);
 }
 
 /* LeakSanitizer without AddressSanitizer hears of no switch. It then reads all of the
  * thread's own stack, whose size stays 0 here, and must be shown the one in use. */
 static void show_to_leak_check(struct fiber *from, const struct fiber *to)
 {
-    bool is_native = from == &to->worker->native;
+    bool is_native = !from->inline_limit;
     if (is_native ? from->size > 0 : from->job != NULL)
-        wf_leaks_copy_stack(&from->for_leak_check, from->bottom + from->size);
+        wf_leaks_copy_stack(&from->tools->for_leak_check, from->bottom + from->size);
     if (under_asan())
         return;
     if (to->size > 0)
@@ -144,9 +179,9 @@ void wf_tools_switch(struct fiber *from, struct fiber *to)
     if (wf_leaks_are_checked())
         show_to_leak_check(from, to);
     if (under_asan())
-        __sanitizer_start_switch_fiber(&from->asan_frames, to->bottom, to->size);
+        __sanitizer_start_switch_fiber(&from->tools->asan_frames, to->bottom, to->size);
 #ifdef WEFT_TSAN
-    __tsan_switch_to_fiber(to->tsan_fiber, 0);
+    __tsan_switch_to_fiber(to->tools->tsan_fiber, 0);
 #endif
     wf_context_jump(&from->context, &to->context);
     wf_tools_arrive(from);
@@ -155,8 +190,9 @@ void wf_tools_switch(struct fiber *from, struct fiber *to)
 __attribute__((no_sanitize_address)) void wf_tools_arrive(struct fiber *fiber)
 {
     if (under_asan())
-        __sanitizer_finish_switch_fiber(fiber->asan_frames, NULL, NULL);
-    wf_leaks_clear_copy(&fiber->for_leak_check);
+        __sanitizer_finish_switch_fiber(fiber->tools->asan_frames, NULL, NULL);
+    if (fiber->tools)
+        wf_leaks_clear_copy(&fiber->tools->for_leak_check);
 }
 
 void wf_tools_forbid(void *memory, size_t size)

@@ -3,7 +3,7 @@
 #ifndef WEFT_TOOLS_H
 #define WEFT_TOOLS_H
 
-#include "sched/state.h"
+#include "sched/sched.h"
 
 /* Aborts under ThreadSanitizer if this build of the library is invisible to it. */
 void wf_tools_check_build(void);

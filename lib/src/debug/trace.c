@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "debug/text.h"
-#include "memory/stack.h"
-#include "sched/park.h"
-#include "sched/process.h"
+#include "sched/sched.h"
 
 #define DEFAULT_MAX_EVENTS 1000000
 
@@ -79,7 +77,7 @@ void wf_trace_record(struct lane *lane, const struct fiber *fiber, enum event ev
     latch_open(&lane->latch);
 }
 
-/* ---- Starting and stopping, with the observers' latch ---- */
+/* ---- Starting and stopping, with the observers' lock ---- */
 
 static struct log swap_log(struct lane *lane, struct record *records, size_t capacity)
 {
@@ -114,21 +112,21 @@ static struct trace *reserve_trace(int workers, size_t max_events)
 
 static int start(struct weft_scheduler *s, size_t max_events)
 {
-    struct observers *observers = &s->observers;
+    struct observers *observers = parts_of(s)->observers;
     if (observers->trace)
         return -EBUSY;
     if (!observers->lanes) {
-        size_t size = ((size_t)s->worker_count + 1) * sizeof(struct lane);
+        size_t size = ((size_t)wf_count_workers(s) + 1) * sizeof(struct lane);
         observers->lanes = wf_allocate_aligned(_Alignof(struct lane), size);
         if (!observers->lanes)
             return -ENOMEM;
         memset(observers->lanes, 0, size);
     }
-    struct trace *trace = observers->trace = reserve_trace(s->worker_count, max_events);
+    struct trace *trace = observers->trace = reserve_trace(wf_count_workers(s), max_events);
     if (!trace)
         return -ENOMEM;
     trace->start = wf_now();
-    for (int i = 0; i <= s->worker_count; i++)
+    for (int i = 0; i <= wf_count_workers(s); i++)
         swap_log(&observers->lanes[i], trace->logs[i].records, max_events);
     store_release(&observers->tracing, true);
     wf_observers_changed(s);
@@ -137,14 +135,14 @@ static int start(struct weft_scheduler *s, size_t max_events)
 
 static struct trace *stop(struct weft_scheduler *s)
 {
-    struct observers *observers = &s->observers;
+    struct observers *observers = parts_of(s)->observers;
     struct trace *trace = observers->trace;
     if (!trace)
         return NULL;
     observers->trace = NULL;
     store_release(&observers->tracing, false);
     wf_observers_changed(s);
-    for (int i = 0; i <= s->worker_count; i++)
+    for (int i = 0; i <= wf_count_workers(s); i++)
         trace->logs[i] = swap_log(&observers->lanes[i], NULL, 0);
     trace->stop = wf_now();
     return trace;
@@ -156,9 +154,9 @@ int weft_trace_start(weft_scheduler *s, size_t max_events)
         return -EINVAL;
     if (wf_predates_fork(s))
         return -ECHILD;
-    latch_close(&s->observers.latch);
+    wf_lock(&parts_of(s)->observers->lock);
     int error = start(s, max_events ? max_events : DEFAULT_MAX_EVENTS);
-    latch_open(&s->observers.latch);
+    wf_unlock(&parts_of(s)->observers->lock);
     return error;
 }
 
@@ -168,9 +166,9 @@ int weft_trace_stop(weft_scheduler *s, FILE *out)
         return -EINVAL;
     if (wf_predates_fork(s))
         return -ECHILD;
-    latch_close(&s->observers.latch);
+    wf_lock(&parts_of(s)->observers->lock);
     struct trace *trace = stop(s);
-    latch_open(&s->observers.latch);
+    wf_unlock(&parts_of(s)->observers->lock);
     if (!trace)
         return -EINVAL;
     if (out)
@@ -179,9 +177,9 @@ int weft_trace_stop(weft_scheduler *s, FILE *out)
     return out && !wf_text_flush(out) ? -EIO : 0;
 }
 
-void wf_trace_free(struct weft_scheduler *s)
+void wf_trace_free(struct observers *observers)
 {
-    if (s->observers.trace)
-        wf_unmap(s->observers.trace, s->observers.trace->size);
-    wf_free_aligned(s->observers.lanes);
+    if (observers->trace)
+        wf_unmap(observers->trace, observers->trace->size);
+    wf_free_aligned(observers->lanes);
 }

@@ -53,7 +53,7 @@ struct trace {
 /* `fiber` is NULL on the lane of the other threads. */
 void wf_trace_record(struct lane *lane, const struct fiber *fiber, enum event event,
                      const void *object);
-void wf_trace_free(struct weft_scheduler *s);
+void wf_trace_free(struct observers *observers);
 
 void wf_trace_write(struct trace *trace, FILE *out);
 

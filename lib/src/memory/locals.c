@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "sched/job.h"
+#include "sched/sched.h"
 
 struct local {
     const weft_local *key;
@@ -45,7 +45,7 @@ static struct locals *grow(struct locals *old)
 
 int weft_local_set(const weft_local *key, void *value)
 {
-    struct job *job = worker_of_job("weft_local_set")->fiber->job;
+    struct job *job = fiber_of(worker_of_job("weft_local_set"))->job;
     if (!key)
         return -EINVAL;
     struct local *slot = job->locals ? slot_for(job->locals, key) : NULL;
@@ -65,7 +65,7 @@ int weft_local_set(const weft_local *key, void *value)
 
 void *weft_local_get(const weft_local *key)
 {
-    struct locals *locals = worker_of_job("weft_local_get")->fiber->job->locals;
+    struct locals *locals = fiber_of(worker_of_job("weft_local_get"))->job->locals;
     return locals ? slot_for(locals, key)->value : NULL;
 }
 

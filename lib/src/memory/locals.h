@@ -2,7 +2,7 @@
 #ifndef WEFT_LOCALS_H
 #define WEFT_LOCALS_H
 
-#include "sched/state.h"
+#include "sched/sched.h"
 
 /* Runs the destructors as part of `job`, which may wait in them. */
 void wf_locals_destroy(struct job *job);

@@ -4,7 +4,7 @@
 
 #include "debug/tools.h"
 #include "os/fatal.h"
-#include "sched/state.h"
+#include "sched/sched.h"
 
 /* What an arena keeps committed for the next job: faulting it in again would
  * cost more than most jobs do. */
@@ -132,7 +132,7 @@ static void destroy(void *pair)
     wf_unmap(scratch, scratch->mapped);
 }
 
-void wf_scratch_release(struct reserves *shared, struct own_reserves *own, struct scratch *scratch)
+void wf_scratch_release(const struct worker *w, struct scratch *scratch)
 {
     for (size_t i = 0; i < ARENAS; i++) {
         weft_arena *a = &scratch->arenas[i];
@@ -146,7 +146,8 @@ void wf_scratch_release(struct reserves *shared, struct own_reserves *own, struc
             a->committed = 0;
         }
     }
-    pool_give(&shared->arenas, &own->arenas, &scratch->spare);
+    struct reserves *shared = parts_of(scheduler_of(w))->reserves;
+    pool_give(&shared->arenas, &shared->own[index_of_worker(w)].arenas, &scratch->spare);
 }
 
 void wf_scratch_free(struct spare *spare)
@@ -158,9 +159,10 @@ void wf_scratch_free(struct spare *spare)
 
 static NOINLINE struct scratch *take_for_job(struct worker *w)
 {
-    struct spare *spare = pool_take(&w->scheduler->reserves.arenas, &w->reserves.arenas);
-    return w->fiber->job->scratch = spare ? CONTAINER_OF(spare, struct scratch, spare)
-                                          : create(w->scheduler->scratch_size);
+    struct reserves *shared = parts_of(scheduler_of(w))->reserves;
+    struct spare *spare = pool_take(&shared->arenas, &shared->own[index_of_worker(w)].arenas);
+    return fiber_of(w)->job->scratch =
+               spare ? CONTAINER_OF(spare, struct scratch, spare) : create(shared->scratch_size);
 }
 
 static NOINLINE struct scratch *scratch_of_thread(void)
@@ -185,7 +187,7 @@ static bool is_among(const weft_arena *arena, weft_arena *const *arenas, size_t 
 weft_arena *weft_scratch(weft_arena *const *conflicts, size_t count)
 {
     struct worker *w = current_worker();
-    struct scratch *scratch = w ? w->fiber->job->scratch : scratch_of_thread();
+    struct scratch *scratch = w ? fiber_of(w)->job->scratch : scratch_of_thread();
     if (!scratch && !(w && (scratch = take_for_job(w))))
         return NULL;
     for (size_t i = 0; i < ARENAS; i++)

@@ -7,9 +7,10 @@
 #define DEFAULT_SCRATCH_SIZE ((size_t)64 << 20)
 
 struct scratch;
+struct worker;
 
 /* Empties the pair, and keeps it for another job. */
-void wf_scratch_release(struct reserves *shared, struct own_reserves *own, struct scratch *scratch);
+void wf_scratch_release(const struct worker *w, struct scratch *scratch);
 /* Gives such a pair back to the system. */
 void wf_scratch_free(struct spare *spare);
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "debug/leaks.h"
 #include "memory/supply.h"
 
 #define LARGEST_SLAB ((size_t)64 << 20)
@@ -50,6 +51,7 @@ static struct slab *add_slab(struct stacks *stacks, size_t span, bool alone)
     *slab = (struct slab){.base = base, .span = span, .slots = slots, .vacancies = slots};
     for (size_t i = 0; i < slots; i++)
         slab->vacant[i] = base + (slots - 1 - i) * span;
+    wf_leaks_ignore(slab);
     enlist(stacks, slab);
     return slab;
 }

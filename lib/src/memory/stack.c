@@ -2,6 +2,7 @@
 
 #include "debug/tools.h"
 #include "memory/supply.h"
+#include "memory/trim.h"
 #include "os/fatal.h"
 
 #define ROOT_STACK_SIZE ((size_t)8 << 20)
@@ -30,7 +31,7 @@ void wf_stacks_free(struct stacks *stacks)
 /* ---- Single fibers. A debugger may stop the process anywhere, so the list is always whole. ----
  */
 
-static struct fiber *create(struct stacks *stacks, bool is_root, void (*entry)(void *))
+struct fiber *wf_fiber_create(struct stacks *stacks, bool is_root, void (*entry)(void *))
 {
     size_t size = stacks->stack_size;
     wf_lock(&stacks->lock);
@@ -50,16 +51,6 @@ static struct fiber *create(struct stacks *stacks, bool is_root, void (*entry)(v
     }
     wf_unlock(&stacks->lock);
     return fiber;
-}
-
-struct fiber *wf_fiber_create(struct stacks *stacks, void (*entry)(void *))
-{
-    return create(stacks, false, entry);
-}
-
-struct fiber *wf_fiber_create_root(struct stacks *stacks, void (*entry)(void *))
-{
-    return create(stacks, true, entry);
 }
 
 void wf_stacks_exhausted(struct stacks *stacks)
@@ -106,7 +97,7 @@ void wf_stacks_end_walk(struct stacks *stacks)
 
 size_t weft_deepest_stack(weft_scheduler *s)
 {
-    struct stacks *stacks = &s->reserves.stacks;
+    struct stacks *stacks = &parts_of(s)->reserves->stacks;
     struct fiber *fiber = wf_stacks_begin_walk(stacks);
     size_t deepest = stacks->deepest_freed;
     for (; fiber; fiber = fiber->older)

@@ -30,8 +30,7 @@ void wf_stacks_free(struct stacks *stacks);
 
 /* A fiber that begins with entry(fiber), on a stack of stack_size and some
  * headroom. NULL: out of memory or mappings, which wf_stacks_exhausted reports. */
-struct fiber *wf_fiber_create(struct stacks *stacks, void (*entry)(void *));
-struct fiber *wf_fiber_create_root(struct stacks *stacks, void (*entry)(void *));
+struct fiber *wf_fiber_create(struct stacks *stacks, bool is_root, void (*entry)(void *));
 __attribute__((noreturn)) void wf_stacks_exhausted(struct stacks *stacks);
 
 /* Gives a spare fiber back to the system. The caller is on a walk. */

@@ -4,7 +4,7 @@
 #define WEFT_SUPPLY_H
 
 #include "memory/stack.h"
-#include "sched/state.h"
+#include "sched/sched.h"
 
 /* Beyond stack_size, for the frames of jobs whose waits run other jobs. */
 #define HEADROOM ((size_t)64 << 10)

@@ -1,5 +1,7 @@
 #include "memory/trim.h"
 
+#include <string.h>
+
 #include "memory/scratch.h"
 
 /* Freeing goes on for this long before the worker looks for jobs again. */
@@ -13,8 +15,9 @@ static bool has_surplus(struct reserves *shared, const struct own_reserves *own)
            load_relaxed(&shared->arenas.spares.count) > 0;
 }
 
-int64_t wf_trim_due(struct reserves *shared, struct own_reserves *own)
+int64_t wf_trim_due(struct reserves *shared, int worker)
 {
+    struct own_reserves *own = &shared->own[worker];
     if (!own->trim_due && has_surplus(shared, own))
         own->trim_due = wf_now() + TRIM_PERIOD_NS;
     return own->trim_due ? own->trim_due : INT64_MAX;
@@ -46,9 +49,11 @@ static bool free_stale(struct reserves *shared, int64_t now)
     return true;
 }
 
-int64_t wf_trim(struct reserves *shared, struct own_reserves *own, int64_t now)
+int64_t wf_trim(struct reserves *shared, int worker)
 {
-    int64_t due = wf_trim_due(shared, own);
+    struct own_reserves *own = &shared->own[worker];
+    int64_t due = wf_trim_due(shared, worker);
+    int64_t now = due == INT64_MAX ? 0 : wf_now();
     if (now < due)
         return due;
     struct spare *kept = spares_pop(&own->fibers);
@@ -64,16 +69,27 @@ int64_t wf_trim(struct reserves *shared, struct own_reserves *own, int64_t now)
             own->trim_due = now;
         wf_unlock(&shared->stacks.walk_lock);
     }
-    return wf_trim_due(shared, own);
+    return wf_trim_due(shared, worker);
 }
 
-void wf_own_reserves_free(struct reserves *shared, struct own_reserves *own)
+bool wf_reserves_init(struct reserves *shared, int workers, size_t stack_size, size_t scratch_size)
 {
-    return_all(&shared->arenas, &own->arenas);
+    size_t size = (size_t)workers * sizeof *shared->own;
+    shared->own = wf_allocate_aligned(_Alignof(struct own_reserves), size);
+    if (!shared->own)
+        return false;
+    memset(shared->own, 0, size);
+    shared->workers = workers;
+    shared->scratch_size = scratch_size;
+    wf_stacks_init(&shared->stacks, stack_size);
+    return true;
 }
 
 void wf_reserves_free(struct reserves *shared)
 {
+    for (int i = 0; i < shared->workers; i++)
+        return_all(&shared->arenas, &shared->own[i].arenas);
+    wf_free_aligned(shared->own);
     for (struct spare *spare; (spare = spares_pop(&shared->arenas.spares));)
         wf_scratch_free(spare);
     wf_stacks_free(&shared->stacks);

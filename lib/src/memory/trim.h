@@ -12,28 +12,32 @@
 #define TRIM_PERIOD_NS INT64_C(1000000000)
 #endif
 
+/* Of a worker, and private to the thread that serves as it. */
+struct own_reserves {
+    OWN_LINES struct spares fibers;
+    struct spares arenas;
+    int64_t trim_due; /* 0 while there is nothing to give back */
+};
+
 /* Of a scheduler. */
 struct reserves {
-    struct stacks stacks;
+    struct own_reserves *own;
+    int workers;
+    size_t scratch_size;
+    OWN_LINES struct stacks stacks;
     struct pool arenas;
     int64_t next_ageing; /* under the stacks' walk lock */
 };
 
-/* Of a worker, and private to the thread that serves as it. Zeroed means empty. */
-struct own_reserves {
-    struct spares fibers, arenas;
-    int64_t trim_due; /* 0 while there is nothing to give back */
-};
+/* `shared` is zeroed, and may be freed without this or after it has failed for lack of memory. */
+bool wf_reserves_init(struct reserves *shared, int workers, size_t stack_size, size_t scratch_size);
+void wf_reserves_free(struct reserves *shared);
 
 /* When wf_trim will next have work; INT64_MAX for never. */
-int64_t wf_trim_due(struct reserves *shared, struct own_reserves *own);
+int64_t wf_trim_due(struct reserves *shared, int worker);
 
 /* For a worker that is about to rest, on its thread's own stack. Works for about a millisecond
  * at most, and returns when to call it again, as wf_trim_due does. */
-int64_t wf_trim(struct reserves *shared, struct own_reserves *own, int64_t now);
-
-/* The worker has ended. */
-void wf_own_reserves_free(struct reserves *shared, struct own_reserves *own);
-void wf_reserves_free(struct reserves *shared);
+int64_t wf_trim(struct reserves *shared, int worker);
 
 #endif

@@ -46,6 +46,10 @@ int wf_thread_start(struct wf_thread **out, const char *name, void (*fn)(void *)
 /* Waits for the thread's end, and frees it. */
 void wf_thread_join(struct wf_thread *thread);
 
+/* For a thread that keeps time: it wakes punctually, and ahead of the threads that it is like,
+ * as far as the system allows. */
+void wf_thread_be_prompt(void);
+
 /* As far as the limits of the process tell; SIZE_MAX if they do not. */
 size_t wf_threads_left(void);
 size_t wf_address_space_left(void);

@@ -96,8 +96,8 @@ static void relieve_stuck_worker(struct worker *w, enum level first, enum level 
 static void audit(struct worker *w, int64_t now)
 {
     struct weft_scheduler *s = w->scheduler;
-    size_t pooled = load_relaxed(&s->reserves.stacks.pool.spares.count);
-    size_t stacks = load_relaxed(&s->reserves.stacks.count);
+    size_t pooled = load_relaxed(&s->spare_fibers->spares.count);
+    size_t stacks = s->services->count_fibers(s);
     size_t piles =
         (stacks > pooled ? stacks - pooled : 0) / STACKS_PER_PERIOD / (size_t)s->worker_count;
     int64_t period = AUDIT_PERIOD_NS * (int64_t)(1 + piles);

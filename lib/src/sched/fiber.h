@@ -2,7 +2,6 @@
 #ifndef WEFT_FIBER_H
 #define WEFT_FIBER_H
 
-#include "debug/tools.h"
 #include "sched/state.h"
 
 /* Runs on the new fiber, first thing. Only now may another worker enter the old one. */
@@ -23,7 +22,7 @@ static ALWAYS_INLINE struct worker *fiber_switch(struct worker *w, struct fiber 
     w->fiber = to;
     fence_light(); /* against weft_dump, which sets `annotated` to hold fibers still */
     if (unlikely(load_acquire(&w->annotated)))
-        wf_tools_switch(from, to);
+        w->scheduler->services->jump(from, to);
     else
         wf_context_jump(&from->context, &to->context);
     return fiber_arrive(from);
@@ -39,12 +38,6 @@ static inline void fiber_prefetch(const struct fiber *fiber)
     const char *wait = (const char *)fiber->waiter;
     for (ptrdiff_t line = -LINES_AT_WAIT / 2; wait && line < LINES_AT_WAIT / 2; line++)
         prefetch_for_write(wait + line * CACHE_LINE);
-}
-
-/* A fiber can be woken while its last worker is still on the way out. */
-static inline bool fiber_is_vacant(const struct fiber *fiber)
-{
-    return !load_acquire(&fiber->occupied);
 }
 
 /* Whether a job that starts below the caller would get its full stack. */

@@ -1,12 +1,9 @@
 #include "sched/job.h"
 
-#include "debug/observe.h"
-#include "memory/locals.h"
-#include "memory/scratch.h"
 #include "os/fatal.h"
 #include "sched/choose.h"
+#include "sched/counter.h"
 #include "sched/fiber.h"
-#include "sync/counter.h"
 
 enum { JOIN_POLLS = 4 };
 
@@ -47,19 +44,10 @@ static ALWAYS_INLINE void job_begin(struct worker *w, struct job *job, const cha
     wf_carried_start(&w->carrier);
 }
 
-static NOINLINE void release_belongings(struct fiber *fiber, struct job *job)
-{
-    if (job->locals)
-        wf_locals_destroy(job);
-    if (job->scratch)
-        wf_scratch_release(&fiber->worker->scheduler->reserves, &fiber->worker->reserves,
-                           job->scratch);
-}
-
 static ALWAYS_INLINE struct worker *job_end(struct fiber *fiber, struct job *job)
 {
     if (unlikely((uintptr_t)job->locals | (uintptr_t)job->scratch))
-        release_belongings(fiber, job);
+        fiber->worker->scheduler->services->end_job(fiber);
     observe(fiber->worker, EVENT_END, NULL);
     fiber->job = job->outer;
     return fiber->worker;

@@ -4,16 +4,6 @@
 
 #include "sched/state.h"
 
-__attribute__((noreturn, cold)) void wf_outside_job(const char *call);
-
-static inline struct worker *worker_of_job(const char *call)
-{
-    struct worker *w = current_worker();
-    if (unlikely(!w))
-        wf_outside_job(call);
-    return w;
-}
-
 /* Runs a job or a range to its end. Returns the worker that the fiber is then on. */
 struct worker *wf_run(struct worker *w, const struct task *task);
 

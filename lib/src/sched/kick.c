@@ -1,9 +1,9 @@
 /* The calls that start jobs. */
 #include "os/fatal.h"
+#include "sched/counter.h"
 #include "sched/job.h"
 #include "sched/process.h"
 #include "sched/ready.h"
-#include "sync/counter.h"
 
 /* Enough pieces to even out unequal ones, and few enough to cost nothing. */
 enum { AUTOMATIC_BATCHES_PER_WORKER = 8 };

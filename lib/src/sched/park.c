@@ -1,6 +1,3 @@
-#include "sched/park.h"
-
-#include "debug/observe.h"
 #include "sched/choose.h"
 #include "sched/fiber.h"
 #include "sched/job.h"
@@ -104,6 +101,14 @@ static void wake_thread(struct waiter *waiter)
 
 /* ---- Either ---- */
 
+void wf_watch_waiter(struct worker *w, struct waiter *waiter)
+{
+    if (!w->alone && watch_accepts(w)) {
+        waiter->state = WAITER_WATCHED;
+        watch_add(w, &waiter->state, WAITER_WATCHED);
+    }
+}
+
 bool wf_park(struct worker *w, struct waiter *waiter)
 {
     if (!w)
@@ -129,7 +134,7 @@ static void wake_from_outside(struct waiter *waiter)
 {
     struct weft_scheduler *s = waiter->scheduler;
     wf_visit_begin(s);
-    wf_observe_visit(s, EVENT_WAKE, waiter);
+    observe_on(s, NULL, EVENT_WAKE, waiter);
     if (wake_watched(waiter)) {
         fence_after_update(); /* the visitor's fence */
         ready_notify(s, LEVEL_NORMAL);

@@ -1,15 +1,14 @@
 #include "sched/process.h"
 
-#include "debug/observe.h"
 #include "os/fatal.h"
+#include "sched/life.h"
 
 /* Written only in the child of a fork, while it has one thread. */
 static unsigned generation;
 
-static void in_child(void)
+void wf_scheduler_after_fork(void)
 {
     generation++;
-    wf_debugger_after_fork();
     /* A job that forked is a plain thread in the child. If it ends there, the
      * worker's next choice aborts. */
     struct worker *w = current_worker();
@@ -18,12 +17,9 @@ static void in_child(void)
     wf_worker = NULL;
 }
 
-int wf_process_adopt(struct weft_scheduler *s)
+void wf_process_adopt(struct weft_scheduler *s)
 {
-    if (!wf_on_fork(in_child))
-        return -ENOMEM;
     s->process_generation = generation;
-    return 0;
 }
 
 bool wf_predates_fork(const struct weft_scheduler *s)

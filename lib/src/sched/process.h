@@ -4,10 +4,9 @@
 
 #include "sched/state.h"
 
-/* Ties `s` to this process. -ENOMEM. */
-int wf_process_adopt(struct weft_scheduler *s);
+/* Ties `s` to this process. */
+void wf_process_adopt(struct weft_scheduler *s);
 
-bool wf_predates_fork(const struct weft_scheduler *s);
 __attribute__((noreturn, cold)) void wf_fatal_after_fork(void);
 
 #endif

@@ -1,8 +1,8 @@
 #include "sched/ready.h"
 
 #include "os/fatal.h"
+#include "sched/counter.h"
 #include "sched/process.h"
-#include "sync/counter.h"
 
 #define BATCH (RING_SLOTS / 4)
 

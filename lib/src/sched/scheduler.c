@@ -2,37 +2,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "debug/observe.h"
-#include "memory/overflow.h"
-#include "memory/scratch.h"
-#include "memory/stack.h"
 #include "os/fatal.h"
 #include "sched/fiber.h"
 #include "sched/idle.h"
 #include "sched/job.h"
+#include "sched/life.h"
 #include "sched/placement.h"
 #include "sched/process.h"
 #include "sched/seat.h"
 #include "sched/worker.h"
-#include "sync/blocking.h"
 
-#define DEFAULT_STACK_SIZE ((size_t)256 << 10)
 #define DEFAULT_MAIN_IDLE_PERIOD_NS 1000000
 
 /* ---- Creating ---- */
 
-static bool is_valid(const weft_config *config)
-{
-    return config->workers >= 0 && config->workers <= WEFT_MAX_WORKERS &&
-           (config->stack_size == 0 || config->stack_size >= WEFT_MIN_STACK_SIZE) &&
-           config->stack_size <= WEFT_MAX_STACK_SIZE &&
-           config->scratch_size <= WEFT_MAX_SCRATCH_SIZE && config->main_idle_period_ns >= 0;
-}
-
 static void apply(struct weft_scheduler *s, const weft_config *config)
 {
-    s->stack_size = config->stack_size ? config->stack_size : DEFAULT_STACK_SIZE;
-    s->scratch_size = config->scratch_size ? config->scratch_size : DEFAULT_SCRATCH_SIZE;
     s->main_idle = config->main_idle;
     s->main_idle_arg = config->main_idle_arg;
     s->main_idle_period =
@@ -46,14 +31,13 @@ static size_t size_of_workers(const struct weft_scheduler *s)
     return (size_t)s->worker_count * (sizeof(struct worker) + SIGNAL_STACK_SIZE);
 }
 
-static int init_worker(struct weft_scheduler *s, int index)
+static void init_worker(struct weft_scheduler *s, int index)
 {
     struct worker *w = &s->workers[index];
     w->scheduler = s;
     w->index = (int16_t)index;
     wf_modes_get(&w->carrier.start);
     w->alone = s->worker_count == 1;
-    w->annotated = wf_tools_follow_switches();
     w->habits.random = (uint32_t)index * 2654435761U;
     w->fairness.suspect = index;
     w->timers.earliest = WEFT_FOREVER;
@@ -63,12 +47,6 @@ static int init_worker(struct weft_scheduler *s, int index)
     if (s->handles_overflow)
         w->signal_stack = (char *)&s->workers[s->worker_count] + (size_t)index * SIGNAL_STACK_SIZE;
     w->near_count = wf_placement_near(&s->placement, index, w->near, NEAR_WORKERS);
-
-    struct fiber *fiber = wf_fiber_create(&s->reserves.stacks, wf_worker_loop);
-    if (!fiber)
-        return -ENOMEM;
-    spares_push(&w->reserves.fibers, &fiber->spare);
-    return 0;
 }
 
 static void worker_thread(void *worker)
@@ -100,7 +78,20 @@ static void forget_dismissal(void *scheduler)
         fetch_and(&s->attention, ~(unsigned)ATTEND_DISMISSAL);
 }
 
-static const struct seat_calls seat_calls = {stand_in, dismiss_stand_in, forget_dismissal};
+static int64_t trim_vacant(void *scheduler)
+{
+    struct weft_scheduler *s = scheduler;
+    return s->services->trim(s, 0);
+}
+
+static int64_t trim_due_vacant(void *scheduler)
+{
+    struct weft_scheduler *s = scheduler;
+    return s->services->trim_due(s, 0);
+}
+
+static const struct seat_calls seat_calls = {stand_in, dismiss_stand_in, forget_dismissal,
+                                             trim_vacant, trim_due_vacant};
 
 static bool take_seat(struct weft_scheduler *s)
 {
@@ -118,24 +109,47 @@ static void leave_seat(struct weft_scheduler *s)
     wf_seat_leave(&s->seat);
 }
 
-static int start_workers(struct weft_scheduler *s)
+int wf_scheduler_create(weft_scheduler **out, const weft_config *config,
+                        const struct services *services, const struct parts *parts)
 {
+    struct weft_scheduler *s = *out = wf_allocate_aligned(_Alignof(weft_scheduler), sizeof *s);
+    if (!s)
+        return -ENOMEM;
+    memset(s, 0, sizeof *s);
+    s->parts = *parts;
+    s->services = services;
+    apply(s, config);
+    wf_process_adopt(s);
+    int error = wf_placement_init(&s->placement, config->workers, config->pin);
+    if (error)
+        return error;
     s->worker_count = s->placement.worker_count;
     s->crowded = s->placement.crowded;
     s->workers = wf_map(size_of_workers(s));
-    int error = s->workers ? 0 : -ENOMEM;
-    if (!error)
-        wf_leaks_watch(s->workers, size_of_workers(s)); /* their queues hold jobs' arguments */
-    for (int i = 0; i < s->worker_count && !error; i++)
-        error = init_worker(s, i);
-    if (!error)
-        wf_idle_init(s);
+    if (!s->workers)
+        return -ENOMEM;
+    services->adopt_memory(s->workers, size_of_workers(s));
+    for (int i = 0; i < s->worker_count; i++)
+        init_worker(s, i);
+    return 0;
+}
+
+int wf_scheduler_start(weft_scheduler *s)
+{
+    s->spare_fibers = s->services->shared_spares(s);
+    for (int i = 0; i < s->worker_count; i++) {
+        struct fiber *fiber = s->services->make_fiber(s, false, wf_worker_loop);
+        if (!fiber)
+            return -ENOMEM;
+        s->workers[i].spare_fibers = s->services->own_spares(s, i);
+        spares_push(s->workers[i].spare_fibers, &fiber->spare);
+    }
+    wf_idle_init(s);
+    int error = 0;
     for (int i = 1; i < s->worker_count && !error; i++)
         error = wf_placement_start(&s->placement, i, &s->workers[i].thread, worker_thread,
                                    &s->workers[i]);
-    return error ? error
-                 : wf_seat_open(&s->seat, &s->placement, &seat_calls, s, &s->reserves,
-                                &s->workers[0].reserves);
+    return error ? error : wf_seat_open(&s->seat, &s->placement, &seat_calls, s);
 }
 
 static void free_queues(struct weft_scheduler *s)
@@ -155,8 +169,7 @@ static void free_queues(struct weft_scheduler *s)
     }
 }
 
-/* No job is left, or none has been started. */
-static void dismantle(struct weft_scheduler *s)
+void wf_scheduler_halt(weft_scheduler *s)
 {
     for (int i = 1; s->workers && i < s->worker_count && s->workers[i].thread; i++) {
         store_relaxed(&s->workers[i].dismissed, true);
@@ -165,57 +178,19 @@ static void dismantle(struct weft_scheduler *s)
     for (int i = 1; s->workers && i < s->worker_count && s->workers[i].thread; i++)
         wf_thread_join(s->workers[i].thread);
     wf_seat_close(&s->seat);
-    wf_helpers_free(&s->helpers);
-    for (unsigned steps = 0; load_acquire(&s->visitors) > 0;)
-        wf_back_off(&steps);
-
-    if (s->workers) {
-        free_queues(s);
-        for (int i = 0; i < s->worker_count; i++)
-            wf_own_reserves_free(&s->reserves, &s->workers[i].reserves);
-        wf_observers_free(s);
-        wf_leaks_unwatch(s->workers, size_of_workers(s));
-        wf_unmap(s->workers, size_of_workers(s));
-    }
-    if (s->handles_overflow)
-        wf_fault_handler_release();
-    wf_reserves_free(&s->reserves);
-    wf_placement_free(&s->placement);
-    wf_free_aligned(s);
 }
 
-int weft_create(weft_scheduler **out, const weft_config *config)
+void wf_scheduler_free(weft_scheduler *s)
 {
-    static const weft_config defaults;
-    config = config ? config : &defaults;
-    wf_tools_check_build();
-    wf_notice_cxx_libraries();
-    if (!out)
-        return -EINVAL;
-    *out = NULL;
-    if (!is_valid(config))
-        return -EINVAL;
-    struct weft_scheduler *s = wf_allocate_aligned(_Alignof(struct weft_scheduler), sizeof *s);
-    if (!s)
-        return -ENOMEM;
-    memset(s, 0, sizeof *s);
-    apply(s, config);
-    wf_stacks_init(&s->reserves.stacks, s->stack_size);
-
-    int error = wf_process_adopt(s);
-    if (s->handles_overflow)
-        wf_fault_handler_retain(wf_report_overflow);
-    if (!error)
-        error = wf_placement_init(&s->placement, config->workers, config->pin);
-    if (!error)
-        error = start_workers(s);
-    if (error) {
-        dismantle(s);
-        return error;
+    for (unsigned steps = 0; load_acquire(&s->visitors) > 0;)
+        wf_back_off(&steps);
+    if (s->workers) {
+        free_queues(s);
+        s->services->release_memory(s->workers, size_of_workers(s));
+        wf_unmap(s->workers, size_of_workers(s));
     }
-    wf_debugger_add(s);
-    *out = s;
-    return 0;
+    wf_placement_free(&s->placement);
+    wf_free_aligned(s);
 }
 
 /* ---- Running ---- */
@@ -223,7 +198,7 @@ int weft_create(weft_scheduler **out, const weft_config *config)
 static void run_roots(void *fiber)
 {
     struct fiber *self = fiber;
-    wf_tools_arrive(self);
+    self->worker->scheduler->services->first_arrival(self);
     for (struct worker *w = fiber_arrive(self);; w = fiber_switch(w, &w->native)) {
         const struct root *root = &w->scheduler->root;
         const struct task task = {
@@ -266,7 +241,7 @@ int weft_run(weft_scheduler *s, weft_fn *root, void *arg)
     if (!take_seat(s))
         return -EBUSY;
     struct fiber *fiber =
-        s->root.fiber ? s->root.fiber : wf_fiber_create_root(&s->reserves.stacks, run_roots);
+        s->root.fiber ? s->root.fiber : s->services->make_fiber(s, true, run_roots);
     if (fiber) {
         store_relaxed(&s->root.fiber, fiber);
         s->root.fn = root;
@@ -278,16 +253,13 @@ int weft_run(weft_scheduler *s, weft_fn *root, void *arg)
     return result;
 }
 
-void weft_destroy(weft_scheduler *s)
+void wf_scheduler_drain(weft_scheduler *s)
 {
-    if (!s || wf_predates_fork(s))
-        return;
     refuse_in_job("weft_destroy");
     if (!take_seat(s))
         wf_fatal("weft_destroy: a thread is still inside weft_run");
     wf_idle_drain(s);
     serve_as_main(s, NULL);
-    dismantle(s);
 }
 
 void weft_stop(weft_scheduler *s)
@@ -314,11 +286,10 @@ void weft_set_spin(weft_scheduler *s, bool on)
         wf_idle_wake_all(s);
 }
 
-void weft_get_stats(const weft_scheduler *s, weft_stats *out)
+void wf_scheduler_count(const weft_scheduler *s, weft_stats *out)
 {
     *out = (weft_stats){
         .peak_searchers = (uint64_t)load_relaxed(&s->idle.peak_searchers),
-        .stacks = load_relaxed(&s->reserves.stacks.count),
     };
     uint64_t resumptions = 0;
     for (int i = 0; i < s->worker_count; i++) {

@@ -1,5 +1,7 @@
 #include "sched/seat.h"
 
+#define TRIM_RETRY_NS INT64_C(1000000000)
+
 bool wf_seat_take(struct seat *seat)
 {
     wf_lock(&seat->lock);
@@ -21,7 +23,7 @@ static bool plan_trim(struct seat *seat)
 {
     if (seat->trim_at != INT64_MAX)
         return false;
-    int64_t due = wf_trim_due(seat->shared, seat->own);
+    int64_t due = seat->calls->trim_due(seat->scheduler);
     seat->trim_at = due > seat->trim_not_before ? due : seat->trim_not_before;
     return seat->trim_at != INT64_MAX;
 }
@@ -86,10 +88,10 @@ static void rest(struct seat *seat)
 {
     int64_t now = wf_now();
     if (now >= seat->trim_at && !seat->caller) {
-        seat->trim_at = wf_trim(seat->shared, seat->own, now);
+        seat->trim_at = seat->calls->trim(seat->scheduler);
     } else if (now >= seat->trim_at) {
         /* Or runs in quick succession would each wake this thread in vain. */
-        seat->trim_not_before = now + TRIM_PERIOD_NS;
+        seat->trim_not_before = now + TRIM_RETRY_NS;
         seat->trim_at = INT64_MAX;
     }
     wf_condition_wait(&seat->for_stand_in, &seat->lock, seat->trim_at);
@@ -111,11 +113,8 @@ static void stand_in(void *arg)
 }
 
 int wf_seat_open(struct seat *seat, const struct placement *placement,
-                 const struct seat_calls *calls, void *scheduler, struct reserves *shared,
-                 struct own_reserves *own)
+                 const struct seat_calls *calls, void *scheduler)
 {
-    seat->shared = shared;
-    seat->own = own;
     seat->trim_at = INT64_MAX;
     seat->calls = calls;
     seat->scheduler = scheduler;

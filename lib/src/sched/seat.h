@@ -7,7 +7,6 @@
 #define WEFT_SEAT_H
 
 #include "base/lock.h"
-#include "memory/trim.h"
 #include "sched/placement.h"
 
 /* What the seat needs of its scheduler, which each call is given. */
@@ -17,13 +16,14 @@ struct seat_calls {
     /* Under the seat's lock: makes `serve` return, and undoes that once the seat is free. */
     void (*dismiss)(void *scheduler);
     void (*forget_dismissal)(void *scheduler);
+    /* For worker 0, while the seat is empty; see struct services. */
+    int64_t (*trim)(void *scheduler);
+    int64_t (*trim_due)(void *scheduler);
 };
 
 struct seat {
     const struct seat_calls *calls;
     void *scheduler;
-    struct reserves *shared;
-    struct own_reserves *own; /* of worker 0 */
     struct wf_thread *thread;
     struct lock lock; /* guards the rest */
     struct condition for_caller, for_stand_in;
@@ -36,8 +36,7 @@ struct seat {
 
 /* Starts the stand-in. `seat` is zeroed, and may be closed without this or after a failure. */
 int wf_seat_open(struct seat *seat, const struct placement *placement,
-                 const struct seat_calls *calls, void *scheduler, struct reserves *shared,
-                 struct own_reserves *own);
+                 const struct seat_calls *calls, void *scheduler);
 /* Ends the stand-in, which is not serving. */
 void wf_seat_close(struct seat *seat);
 

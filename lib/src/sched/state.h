@@ -4,50 +4,10 @@
 #define WEFT_STATE_H
 
 #include "arch/carried.h"
-#include "base/heap.h"
-#include "debug/leaks.h"
-#include "memory/trim.h"
 #include "sched/queue.h"
 #include "sched/ring.h"
+#include "sched/sched.h"
 #include "sched/seat.h"
-#include "sync/blocking.h"
-
-/* ---- Jobs and fibers ---- */
-
-/* Where a job may run: one of these, or a worker's index. */
-enum { PLACE_ANY = -1, PLACE_MAIN = -2 };
-
-/* A running job. It lies on its fiber's stack, and its address names it. */
-struct job {
-    struct job *outer; /* the job whose wait runs this one */
-    const char *name;
-    struct scratch *scratch; /* both NULL until first used */
-    struct locals *locals;
-    int16_t place;
-    uint8_t level;
-};
-
-/* A stack, at whose top this lies. Only the worker that is on it writes here. */
-struct fiber {
-    struct wf_context context;
-    struct worker *worker; /* set by the worker that switches to it */
-    struct job *job;       /* the innermost; NULL while it is in the worker's loop */
-    /* Released by a worker that has switched away, acquired by the next. */
-    bool occupied;
-    bool held; /* by weft_dump, which alone writes this; see dump.c */
-
-    const void *signalled[2]; /* the watched words that it last changed; never dereferenced */
-    struct waiter *waiter;    /* while it is parked */
-    struct spare spare;
-    char *inline_limit; /* above this, a full stack_size is left */
-    char *bottom;       /* the lowest usable byte; the guard is below */
-    size_t size;
-    int64_t id;
-    struct fiber *older; /* the list of all of a scheduler's fibers */
-    void *asan_frames, *tsan_fiber;
-    struct stack_copy for_leak_check;
-    unsigned valgrind_stack;
-};
 
 /* ---- Workers ---- */
 
@@ -92,16 +52,16 @@ struct worker {
     struct weft_scheduler *scheduler;
     struct fiber *fiber; /* the one it is on */
     struct fiber *left;  /* the one it has just switched from */
-    struct wf_carrier carrier;
     int16_t index;
     bool alone;     /* the scheduler has no other worker */
     bool annotated; /* a sanitizer wants to hear of each switch, or dump.c sets it */
     bool is_main;   /* this thread is inside weft_run or weft_destroy */
     int turns_to_tick;
+    struct wf_carrier carrier;
     struct ring_end ends[LEVELS][RING_KINDS];
     const struct task *handed; /* for the spare fiber that it switches to */
     struct task taken;         /* holds a task that came from no ring of its own */
-    struct own_reserves reserves;
+    struct spares *spare_fibers;
     struct tally tally;
     struct fairness {
         uint8_t next_turn[LEVELS];
@@ -166,6 +126,9 @@ struct inbox {
 
 struct weft_scheduler {
     /* Read on the busy path, and written rarely. */
+    struct parts parts;
+    const struct services *services;
+    struct pool *spare_fibers;
     unsigned attention;
     int sleepers; /* written under idle.latch */
     int worker_count;
@@ -174,7 +137,6 @@ struct weft_scheduler {
     bool quitting;
     bool draining; /* weft_destroy has begun; written under idle.latch */
     struct worker *workers;
-    size_t stack_size, scratch_size;
     weft_fn *main_idle;
     void *main_idle_arg;
     int64_t main_idle_period;
@@ -201,8 +163,7 @@ struct weft_scheduler {
      * the job that they woke or submitted may have ended. */
     OWN_LINES int visitors;
 
-    OWN_LINES struct reserves reserves;
-    struct seat seat;
+    OWN_LINES struct seat seat;
 
     struct root {
         struct fiber *fiber;
@@ -210,47 +171,26 @@ struct weft_scheduler {
         void *arg;
     } root;
 
-    struct helpers helpers;
-
-    OWN_LINES struct observers {
-        /* Written under the latch, and read by workers without it. */
-        const weft_hooks *hooks;
-        bool tracing;
-        struct lane *lanes; /* set once, before `tracing` first is */
-        uint64_t latch;
-        struct trace *trace;
-        struct weft_scheduler *older, **link; /* see debugger.c */
-    } observers;
-
     struct placement placement;
     bool handles_overflow;
 };
 
-/* ---- The calling thread's worker ---- */
-
-extern FAST_THREAD_LOCAL struct worker *wf_worker;
-
-struct worker *wf_read_worker(void);
-
-/* NULL on a plain thread. A compiler may keep the address of a thread-local over
- * a switch, so it must never see that of wf_worker. */
-static inline struct worker *current_worker(void)
-{
-#if defined(__x86_64__) && defined(__LP64__) && defined(WF_INITIAL_EXEC)
-    struct worker *worker;
-    __asm__ volatile("mov wf_worker@gottpoff(%%rip), %0\n\tmov %%fs:(%0), %0"
-                     : "=r"(worker)
-                     :
-                     : "memory");
-    return worker;
-#else
-    return wf_read_worker();
-#endif
-}
-
 static inline unsigned attention_of(const struct weft_scheduler *s)
 {
     return load_relaxed(&s->attention);
+}
+
+/* `w` is NULL for a thread that is no worker of `s`. */
+static inline void observe_on(weft_scheduler *s, struct worker *w, enum event event,
+                              const void *object)
+{
+    if (unlikely(attention_of(s) & ATTEND_OBSERVERS))
+        s->services->observe(s, w, event, object);
+}
+
+static inline void observe(struct worker *w, enum event event, const void *object)
+{
+    observe_on(w->scheduler, w, event, object);
 }
 
 static inline void tally_add(uint64_t *count, uint64_t amount)

@@ -2,12 +2,7 @@
 #ifndef WEFT_TASK_H
 #define WEFT_TASK_H
 
-#include <weft.h>
-
-struct fiber;
-
-/* Priorities as indices, most urgent first. */
-enum level { LEVEL_HIGH, LEVEL_NORMAL, LEVEL_LOW, LEVELS };
+#include "sched/sched.h"
 
 enum task_kind {
     TASK_JOB,    /* a job that has not started */

@@ -2,7 +2,7 @@
 #ifndef WEFT_TIMER_H
 #define WEFT_TIMER_H
 
-#include "sched/park.h"
+#include "sched/worker.h"
 
 /* Returns whether this is now the first deadline, for which no sleeper will wake. */
 bool wf_timer_start(struct worker *w, struct waiter *waiter);

@@ -1,7 +1,7 @@
 #include "sched/watch.h"
 
+#include "sched/counter.h"
 #include "sched/ready.h"
-#include "sync/counter.h"
 
 static bool take_first_before(struct watch *watch, uint32_t position, struct watched *out)
 {

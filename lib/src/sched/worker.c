@@ -1,6 +1,5 @@
 #include "sched/worker.h"
 
-#include "memory/stack.h"
 #include "sched/choose.h"
 #include "sched/fiber.h"
 #include "sched/job.h"
@@ -34,9 +33,10 @@ bool weft_is_main_thread(void)
 struct fiber *wf_worker_new_fiber(struct worker *w)
 {
     tally_shared_write(w);
-    struct fiber *fiber = wf_fiber_create(&w->scheduler->reserves.stacks, wf_worker_loop);
+    struct weft_scheduler *s = w->scheduler;
+    struct fiber *fiber = s->services->make_fiber(s, false, wf_worker_loop);
     if (!fiber)
-        wf_stacks_exhausted(&w->scheduler->reserves.stacks);
+        s->services->out_of_stacks(s);
     return fiber;
 }
 
@@ -67,11 +67,11 @@ static ALWAYS_INLINE struct fiber *run_jobs(struct worker *w)
 void wf_worker_loop(void *fiber)
 {
     struct fiber *self = fiber;
-    wf_tools_arrive(self);
+    self->worker->scheduler->services->first_arrival(self);
     for (struct worker *w = fiber_arrive(self);;) {
         struct fiber *next = run_jobs(w);
         w = self->worker;
-        pool_give(&w->scheduler->reserves.stacks.pool, &w->reserves.fibers, &self->spare);
+        pool_give(w->scheduler->spare_fibers, w->spare_fibers, &self->spare);
         w = fiber_switch(w, next);
     }
 }
@@ -97,7 +97,7 @@ static void rest(struct worker *w, int64_t *idle_call_due)
     int64_t began = wf_now();
     int64_t limit;
     do {
-        limit = wf_trim(&s->reserves, &w->reserves, wf_now());
+        limit = s->services->trim(s, w->index);
         if (pumps && (!spins || began >= *idle_call_due)) {
             call_main_idle(w);
             if (__builtin_add_overflow(wf_now(), s->main_idle_period, idle_call_due))
@@ -116,7 +116,7 @@ void wf_worker_serve(struct worker *w, struct fiber *first)
     struct wf_carried callers;
     wf_carrier_bind(&w->carrier);
     w->fiber = &w->native;
-    wf_tools_adopt_thread(&w->native);
+    w->scheduler->services->adopt_thread(&w->native);
     wf_worker = w;
 
     wf_search_learn(w, 0);
@@ -133,6 +133,6 @@ void wf_worker_serve(struct worker *w, struct fiber *first)
     wf_watch_evict(w, w->watch.tail);
 
     wf_worker = NULL;
-    wf_tools_release_thread(&w->native);
+    w->scheduler->services->release_thread(&w->native);
     wf_thread_leave(changes);
 }

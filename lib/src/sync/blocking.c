@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "os/fatal.h"
-#include "sched/placement.h"
-#include "sync/counter.h"
+#include "sched/sched.h"
 
 /* On the calling job's stack. */
 struct blocking_call {
@@ -81,7 +80,7 @@ static void run_first(struct helpers *helpers, struct helper *self)
     if (!helpers->first)
         enlist(helpers, self);
     wf_unlock(&helpers->lock);
-    counter_add(NULL, &call->pending, -1);
+    weft_counter_add(&call->pending, -1);
     wf_lock(&helpers->lock);
 }
 
@@ -115,8 +114,8 @@ struct start {
 static void help(void *arg)
 {
     struct start *start = arg;
-    struct helpers *helpers = &start->scheduler->helpers;
-    wf_placement_inherit(&start->scheduler->placement);
+    struct helpers *helpers = parts_of(start->scheduler)->helpers;
+    wf_inherit(start->scheduler);
     wf_lock(&helpers->lock);
     serve(helpers);
 
@@ -140,7 +139,7 @@ static void start_helper(void *scheduler)
         return;
     start->scheduler = s;
     if (wf_thread_start(&start->thread, "weft-helper", help, start) == 0)
-        s->helpers.count++;
+        parts_of(s)->helpers->count++;
     else
         free(start);
 }
@@ -162,18 +161,15 @@ static bool may_start_helper(struct helpers *helpers)
 }
 
 /* Returns false if there is no helper to take the call. */
-static bool hand_over(const struct worker *w, struct blocking_call *call)
+static bool hand_over(struct worker *w, struct blocking_call *call)
 {
-    struct weft_scheduler *s = w->scheduler;
-    struct helpers *helpers = &s->helpers;
+    struct weft_scheduler *s = scheduler_of(w);
+    struct helpers *helpers = parts_of(s)->helpers;
     wf_lock(&helpers->lock);
-    bool starts = !helpers->idle && may_start_helper(helpers);
     if (helpers->idle)
         call_idle_helper(helpers);
-    else if (starts && w->index == 0)
-        wf_seat_delegate(&s->seat, start_helper, s);
-    else if (starts)
-        start_helper(s);
+    else if (may_start_helper(helpers))
+        wf_on_own_thread(w, start_helper, s);
     bool served = helpers->count > 0;
     if (served) {
         *(helpers->first ? &helpers->last->next : &helpers->first) = call;
@@ -201,7 +197,7 @@ int weft_blocking(weft_fn *fn, void *arg)
     wf_modes_get(&call.modes);
     bool served = hand_over(w, &call);
     if (served)
-        wf_counter_park(w, &call.pending, 0, "weft_blocking");
+        wf_counter_wait(&call.pending, 0, WEFT_FOREVER, "weft_blocking");
     errno = call.error_number;
     return served ? 0 : -EAGAIN;
 }

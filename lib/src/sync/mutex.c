@@ -18,7 +18,7 @@ enum { WAKE_TO_RETRY, WAKE_AS_OWNER };
 
 static inline uintptr_t name_of_caller(const struct worker *w)
 {
-    return likely(w) ? (uintptr_t)w->fiber->job : wf_thread_id();
+    return likely(w) ? (uintptr_t)fiber_of(w)->job : wf_thread_id();
 }
 
 static inline bool take_if_free(weft_mutex *m, uintptr_t self)
@@ -29,7 +29,9 @@ static inline bool take_if_free(weft_mutex *m, uintptr_t self)
 /* Most holders are about to unlock, unless there is no other worker for them to be on. */
 static bool spin_for(weft_mutex *m, const struct worker *w, uintptr_t self)
 {
-    for (int round = 0; round < MUTEX_SPIN_ROUNDS && !(w && w->alone); round++) {
+    if (w && wf_count_workers(scheduler_of(w)) == 1)
+        return false;
+    for (int round = 0; round < MUTEX_SPIN_ROUNDS; round++) {
         for (int pauses = 1 << round; pauses > 0; pauses--)
             cpu_relax();
         uintptr_t owner = load_relaxed(&m->owner_);

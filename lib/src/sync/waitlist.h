@@ -3,8 +3,7 @@
 #ifndef WEFT_WAITLIST_H
 #define WEFT_WAITLIST_H
 
-#include "sched/park.h"
-#include "sched/watch.h"
+#include "sched/sched.h"
 
 static inline void waitlist_close(weft_waitlist *list)
 {
@@ -32,10 +31,8 @@ static inline struct waiter *waitlist_first(const weft_waitlist *list)
 
 static inline void waitlist_add(weft_waitlist *list, struct worker *w, struct waiter *waiter)
 {
-    if (w && !w->alone && watch_accepts(w)) {
-        waiter->state = WAITER_WATCHED;
-        watch_add(w, &waiter->state, WAITER_WATCHED);
-    }
+    if (w)
+        wf_watch_waiter(w, waiter);
     struct waiter *first = waitlist_first(list);
     waiter->next = first ? first : waiter;
     waiter->previous = first ? first->previous : waiter;

@@ -76,12 +76,12 @@ FAULTS = [
     Fault("no-look-for-urgent-work", "urgent", "choose.c", "wf_choose_carefully",
           "wf_steal_by_hint(w, level)", "NULL"),
     # A waiter that is published early, and other things taken twice
-    Fault("waiter-published-early", "rally", "fiber.h", "fiber_is_vacant",
+    Fault("waiter-published-early", "rally", "sched.h", "fiber_is_vacant",
           "load_acquire(&fiber->occupied)", "false"),
     Fault("owner-takes-unopposed", "tree", "ring.h", "ring_take_newest",
           "ring_claim(end->ring, index, alone)",
           "ring_holds(end->ring, index) && ring_claim(end->ring, index, true)"),
-    Fault("deadline-and-waker-both-wake", "tokens", "park.h", "waiter_claim",
+    Fault("deadline-and-waker-both-wake", "tokens", "sched.h", "waiter_claim",
           "compare_and_swap(&waiter->claim, UNCLAIMED, by)",
           "(store_relaxed(&waiter->claim, by), true)"),
     Fault("time-out-drops-token", "tokens", "waitlist.h", "waitlist_await",
@@ -91,7 +91,7 @@ FAULTS = [
     # Freeing too soon
     Fault("wait-returns-before-signal-ends", "joins", "counter.h", "counter_has_reached",
           "counter_let_change_finish(c)", NOTHING),
-    Fault("destroy-ignores-visitors", "shutdown", "scheduler.c", "dismantle",
+    Fault("destroy-ignores-visitors", "shutdown", "scheduler.c", "wf_scheduler_free",
           "load_acquire(&s->visitors)", "0"),
     Fault("destroy-ignores-waiting-jobs", "shutdown", "idle.c", "no_job_is_left",
           "suspended == 0", "true"),

@@ -99,6 +99,8 @@ void wf_thread_join(struct wf_thread *thread)
     memory_order_threads(thread->number, run.self);
 }
 
+void wf_thread_be_prompt(void) {}
+
 uintptr_t wf_thread_id(void)
 {
     return 2 * ((uintptr_t)run.self + 1);
@@ -210,17 +212,17 @@ void __wrap_wf_unmap(void *memory, size_t size)
 
 static bool trims;
 
-int64_t __real_wf_trim(void *shared, void *own, int64_t now);
-int64_t __real_wf_trim_due(void *shared, void *own);
+int64_t __real_wf_trim(void *shared, int worker);
+int64_t __real_wf_trim_due(void *shared, int worker);
 
-int64_t __wrap_wf_trim(void *shared, void *own, int64_t now)
+int64_t __wrap_wf_trim(void *shared, int worker)
 {
-    return trims ? __real_wf_trim(shared, own, now) : NEVER;
+    return trims ? __real_wf_trim(shared, worker) : NEVER;
 }
 
-int64_t __wrap_wf_trim_due(void *shared, void *own)
+int64_t __wrap_wf_trim_due(void *shared, int worker)
 {
-    return trims ? __real_wf_trim_due(shared, own) : NEVER;
+    return trims ? __real_wf_trim_due(shared, worker) : NEVER;
 }
 
 /* ---- weft_dump. Naming the frames of a backtrace would take most of a run. ---- */

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -48,6 +49,20 @@ void wf_origin_adopt(const struct origin *origin, bool with_cpus)
         (void)syscall(SYS_sched_setscheduler, 0, origin->policy, &origin->parameters);
     if (origin->nice != own_nice())
         (void)setpriority(PRIO_PROCESS, 0, origin->nice);
+}
+
+void wf_thread_be_prompt(void)
+{
+    enum { SLACK_NS = 1000 };
+    (void)prctl(PR_SET_TIMERSLACK, SLACK_NS, 0, 0, 0);
+    int policy = own_policy();
+    int kind = policy & ~SCHED_RESET_ON_FORK;
+    struct sched_param parameters = {0};
+    if ((kind == SCHED_FIFO || kind == SCHED_RR) &&
+        syscall(SYS_sched_getparam, 0, &parameters) == 0) {
+        parameters.sched_priority++;
+        (void)syscall(SYS_sched_setscheduler, 0, policy, &parameters);
+    }
 }
 
 int wf_usable_cpus(const struct origin *origin)

@@ -12,7 +12,7 @@
 #ifndef WEFT_COUNTER_H
 #define WEFT_COUNTER_H
 
-#include "sched/park.h"
+#include "sched/worker.h"
 
 __attribute__((noreturn, cold)) void wf_counter_overflow(void);
 

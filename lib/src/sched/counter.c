@@ -1,7 +1,5 @@
-/* Counters, and events, which are counters that are either 0 or -1. */
-#include "sync/counter.h"
+#include "sched/counter.h"
 
-#include "debug/observe.h"
 #include "os/fatal.h"
 #include "sched/job.h"
 #include "sched/ready.h"
@@ -32,7 +30,7 @@ static NOINLINE void wake_any(struct worker *w, weft_counter *c, uint64_t stamp,
     bool visiting = seated && (!w || w->scheduler != seated);
     if (visiting) {
         wf_visit_begin(seated);
-        wf_observe_visit(seated, EVENT_SIGNAL, c);
+        observe_on(seated, NULL, EVENT_SIGNAL, c);
     } else if (seated) {
         observe(w, EVENT_SIGNAL, c);
     }
@@ -158,7 +156,7 @@ void weft_wait(weft_counter *c, int64_t at_most)
         wf_counter_park(w, c, at_most, "weft_wait");
 }
 
-static int wait_until(weft_counter *c, int64_t at_most, int64_t deadline, const char *call)
+int wf_counter_wait(weft_counter *c, int64_t at_most, int64_t deadline, const char *call)
 {
     if (counter_has_reached(c, at_most))
         return 0;
@@ -169,36 +167,17 @@ static int wait_until(weft_counter *c, int64_t at_most, int64_t deadline, const 
 
 int weft_wait_until(weft_counter *c, int64_t at_most, int64_t deadline)
 {
-    return wait_until(c, at_most, deadline, "weft_wait_until");
+    return wf_counter_wait(c, at_most, deadline, "weft_wait_until");
 }
 
-/* ---- Events ---- */
-
-enum { EVENT_IS_SET = -1 };
-
-void weft_event_wait(weft_event *e)
+void wf_counter_set(weft_counter *c, int64_t count)
 {
-    if (!counter_has_reached(&e->state_, EVENT_IS_SET))
-        wf_counter_park(current_worker(), &e->state_, EVENT_IS_SET, "weft_event_wait");
-}
-
-int weft_event_wait_until(weft_event *e, int64_t deadline)
-{
-    return wait_until(&e->state_, EVENT_IS_SET, deadline, "weft_event_wait_until");
-}
-
-void weft_event_set(weft_event *e)
-{
-    weft_counter *c = &e->state_;
     uint64_t stamp = latch_close(&c->lock_);
-    store_release(&c->changes_, (uint64_t)EVENT_IS_SET);
-    counter_open(current_worker(), c, stamp, EVENT_IS_SET);
+    store_release(&c->changes_, (uint64_t)count);
+    counter_open(current_worker(), c, stamp, count);
 }
 
-void weft_event_reset(weft_event *e)
+int64_t wf_counter_peek(const weft_counter *c)
 {
-    weft_counter *c = &e->state_;
-    uint64_t stamp = latch_close(&c->lock_);
-    store_release(&c->changes_, 0);
-    latch_open_with(&c->lock_, stamp);
+    return counter_read(c);
 }
