@@ -70,18 +70,11 @@ bench_support_dep = declare_dependency(
 # Criterion files, linked with all of weft-bench but its main. Programs are those that weft-bench
 # starts; they are installed in bench_libexec.
 bench_sources = files(
-  'analysis/answer.c',
-  'analysis/compare.c',
-  'analysis/csv.c',
-  'analysis/curves.c',
-  'analysis/model.c',
-  'analysis/ratios.c',
-  'analysis/report.c',
-  'analysis/sweep.c',
-  'analysis/tables.c',
-  'analysis/warnings.c',
   'cli/commands.c',
   'cli/compare.c',
+  'cli/report.c',
+  'cli/screen.c',
+  'cli/tables.c',
   'cli/options.c',
   'cli/parts.c',
   'measure/catalog.c',
@@ -96,17 +89,13 @@ bench_sources = files(
   'measure/shapes.c',
   'measure/sweep.c',
   'measure/trial.c',
-  'results/folder.c',
-  'results/results.c',
-  'results/sample.c',
-  'results/states.c',
 )
 bench_deps = [bench_support_dep]
 bench_c_args = []
 bench_tests = {}
 bench_programs = []
 
-foreach folder : ['runner', 'runtimes', 'graphs', 'peers/example', 'costs', 'claims', 'workloads', 'timeline']
+foreach folder : ['runner', 'runtimes', 'graphs', 'peers/example', 'results', 'analysis', 'workloads', 'timeline']
   subdir(folder)
 endforeach
 

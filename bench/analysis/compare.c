@@ -1,14 +1,9 @@
 #include "analysis/compare.h"
 
-#include "analysis/sweep.h"
-#include "costs/costs.h"
-#include "costs/samples.h"
-#include "measure/machine.h"
-#include "support/fail.h"
-#include "support/fields.h"
+#include "analysis/curves.h"
+#include "analysis/summarise.h"
+#include "support/units.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A run has hundreds of points and operations, so each is judged only on this many samples. */
@@ -16,130 +11,113 @@ enum { SAMPLES_TO_JUDGE_ALONE = 5 };
 static const double NOISE_OF_G = 0.03;
 static const double SAME_STATE_WEIGHT = 5;
 
-typedef struct comparison {
-    json_t *out;
+/* One later run against the base. */
+typedef struct match {
+    comparison *out;
+    const compared_run *base, *later;
+    size_t run;
     double tolerance;
-    int run;
     bool same_machine;
-} comparison;
+} match;
 
-static bool same_member(const curve *a, const curve *b, const char *key)
+/* `least` is the ratio that is certain, or NAN if there is no telling. The latencies are NAN where
+ * they do not matter. */
+static void add_change(const match *m, change c, double least, double base_latency_ns,
+                       double latency_ns)
 {
-    return json_equal(json_object_get(a->identity, key), json_object_get(b->identity, key));
+    /* A change of state alone can move a cost a hundredfold, by turning spins into sleeps. */
+    c.across_states = m->same_machine && !latencies_alike(base_latency_ns, latency_ns);
+    c.judged = !c.across_states && !isnan(least);
+    c.regression = c.judged && least > 1 + m->tolerance;
+    c.run = m->run;
+    APPEND(m->out->changes, c);
 }
+
+/* ---- Curves ---- */
 
 static bool same_name(const curve *a, const curve *b)
 {
-    return strcmp(a->executor, b->executor) == 0 && same_member(a, b, "scenario");
+    return !strcmp(a->executor, b->executor) && !strcmp(a->graph.scenario, b->graph.scenario);
 }
 
 /* --add-cost is left out: it changes the executor, not the graph, and is how a gate is tried. */
 static bool same_subject(const curve *a, const curve *b)
 {
-    return same_name(a, b) && same_member(a, b, "shape") && same_member(a, b, "workers") &&
-           same_member(a, b, "cores");
+    return same_name(a, b) && strcmp(a->graph.shape, b->graph.shape) == 0 &&
+           a->graph.workers == b->graph.workers && a->graph.cores == b->graph.cores;
 }
 
 static double crossing_latency(const curve *of)
 {
-    return field_number(of->identity, "cores") > 1 ? of->latency_ns : NAN;
+    return of->graph.cores > 1 ? of->latency_ns : NAN;
 }
 
-/* Fills `shared` with the points of each curve at the grains that both have. Returns the samples
- * that they have in common, by count. */
-static size_t share_points(const curve *a, const curve *b, json_t *shared[2])
+/* `grain_ns` is NAN for the fit over all the `count` points. */
+static void compare_points(const match *m, const curve *const pair[2], const point *before,
+                           const point *after, size_t count, double grain_ns)
 {
-    size_t samples = 0;
-    size_t i;
-    json_t *ours;
-    json_array_foreach (a->points, i, ours) {
-        json_t *theirs = curve_point(b, point_grain(ours));
-        if (!theirs)
-            continue;
-        json_array_append(shared[0], ours);
-        json_array_append(shared[1], theirs);
-        samples += (size_t)fmin((double)json_array_size(ours), (double)json_array_size(theirs));
-    }
-    return samples;
-}
-
-static json_t *new_row(const comparison *c, const curve *of)
-{
-    json_t *row = json_pack("{si ss}", "run", c->run, "executor", of->executor);
-    field_copy(row, of->identity,
-               (const char *[]){"scenario", "shape", "variant", "workers", "cores", NULL});
-    return row;
-}
-
-/* Completes a row. `least` is the ratio that is certain, or NAN if there is no telling.
- * `latencies` are the base's and the run's, or NAN where they do not matter. */
-static void judge(const comparison *c, json_t *row, double least, const double latencies[2])
-{
-    /* A change of state alone can move a cost a hundredfold, by turning spins into sleeps. */
-    bool across = c->same_machine && !latencies_alike(latencies[0], latencies[1]);
-    json_object_set_new(row, "across_states", json_boolean(across));
-    json_object_set_new(row, "regression",
-                        across || isnan(least) ? json_null()
-                                               : json_boolean(least > 1 + c->tolerance));
-}
-
-/* `points` are the base's and the run's. `grain_ns` is NAN for the fit over all of them. */
-static void add_ratio(const comparison *c, const curve *pair[2], json_t *const points[2],
-                      double grain_ns)
-{
-    resampled base = curve_resample(points[0], 1);
-    resampled run = curve_resample(points[1], 2);
-    double base_ns = figure_fitted_cost(base.measured, base.count, 0);
-    estimate ratio = figure_ratio(&run, &base, figure_fitted_cost, 0);
+    resampled base = points_resample(before, count, 1);
+    resampled run = points_resample(after, count, 2);
+    change c = {.curve = pair[0],
+                .grain_ns = grain_ns,
+                .base_ns = figure_fitted_cost(base.measured, count),
+                .value_ns = figure_fitted_cost(run.measured, count),
+                .ratio = figure_ratio(&run, &base, figure_fitted_cost)};
 
     /* A c that is lost in the noise of g, at a single point or because it is next to nothing, is
      * judged by the whole time of the finest point, which cannot grow more than c does. */
-    double least = ratio.low;
-    if (!isnan(grain_ns) || isnan(least) || base_ns < NOISE_OF_G * base.measured[0].g_ns)
-        least = figure_ratio(&base, &run, figure_efficiency, 0).low;
-    for (int side = 0; side < 2 && !isnan(grain_ns); side++)
-        if (json_array_size(json_array_get(points[side], 0)) < SAMPLES_TO_JUDGE_ALONE)
-            least = NAN;
-
-    json_t *row = new_row(c, pair[0]);
-    field_set_number(row, "grain_ns", grain_ns);
-    field_set_number(row, "base_ns", base_ns);
-    field_set_number(row, "value_ns", figure_fitted_cost(run.measured, run.count, 0));
-    field_set_estimate(row, "ratio", "ratio_ci", ratio);
-    judge(c, row, least, (double[]){crossing_latency(pair[0]), crossing_latency(pair[1])});
-    json_array_append_new(field_array(c->out, "ratios"), row);
+    double least = c.ratio.low;
+    if (!isnan(grain_ns) || isnan(least) || c.base_ns < NOISE_OF_G * base.measured[0].g_ns)
+        least = figure_ratio(&base, &run, figure_efficiency).low;
+    if (!isnan(grain_ns) && (before->samples.count < SAMPLES_TO_JUDGE_ALONE ||
+                             after->samples.count < SAMPLES_TO_JUDGE_ALONE))
+        least = NAN;
+    add_change(m, c, least, crossing_latency(pair[0]), crossing_latency(pair[1]));
     resampled_free(&base);
     resampled_free(&run);
 }
 
-static void add_ratios_of(const comparison *c, const curve *pair[2])
+static void compare_pair(const match *m, const curve *const pair[2])
 {
-    json_t *shared[] = {json_array(), json_array()};
-    share_points(pair[0], pair[1], shared);
-    add_ratio(c, pair, shared, NAN);
-    for (size_t p = 0; p < json_array_size(shared[0]); p++) {
-        json_t *point[] = {json_pack("[O]", json_array_get(shared[0], p)),
-                           json_pack("[O]", json_array_get(shared[1], p))};
-        add_ratio(c, pair, point, point_grain(json_array_get(shared[0], p)));
-        json_decref(point[0]);
-        json_decref(point[1]);
+    point *before = allocate(pair[0]->points.count, sizeof *before);
+    point *after = allocate(pair[0]->points.count, sizeof *after);
+    size_t count = 0;
+    FOR_EACH (p, pair[0]->points) {
+        const point *other = curve_point(pair[1], p->grain_ns);
+        if (other) {
+            before[count] = *p;
+            after[count++] = *other;
+        }
     }
-    json_decref(shared[0]);
-    json_decref(shared[1]);
+    compare_points(m, pair, before, after, count, NAN);
+    for (size_t i = 0; i < count; i++)
+        compare_points(m, pair, &before[i], &after[i], 1, before[i].grain_ns);
+    free(before);
+    free(after);
+}
+
+/* By count, at the grains that both have. */
+static double samples_in_common(const curve *a, const curve *b)
+{
+    double samples = 0;
+    FOR_EACH (p, a->points) {
+        const point *other = curve_point(b, p->grain_ns);
+        samples += other ? fmin((double)p->samples.count, (double)other->samples.count) : 0;
+    }
+    return samples;
 }
 
 /* Of the subject's curves in all states, the pair with the most samples. On one machine a pair of
  * one state goes first, unless it is a mere sliver. False if no two share a grain. */
-static bool choose_pair(const comparison *c, const curve *subject, const curve_set sets[2],
-                        const curve *pair[2])
+static bool choose_pair(const match *m, const curve *subject, const curve *pair[2])
 {
     double best = 0;
-    for (const curve *a = subject; a < sets[0].curves + sets[0].count; a++) {
+    FOR_EACH (a, m->base->curves) {
         if (!same_subject(a, subject))
             continue;
-        for (const curve *b = sets[1].curves; b < sets[1].curves + sets[1].count; b++) {
-            double score = same_subject(a, b) ? (double)share_points(a, b, (json_t *[2]){0}) : 0;
-            if (c->same_machine && latencies_alike(crossing_latency(a), crossing_latency(b)))
+        FOR_EACH (b, m->later->curves) {
+            double score = same_subject(a, b) ? samples_in_common(a, b) : 0;
+            if (m->same_machine && latencies_alike(crossing_latency(a), crossing_latency(b)))
                 score *= SAME_STATE_WEIGHT;
             if (score > best) {
                 best = score;
@@ -151,174 +129,244 @@ static bool choose_pair(const comparison *c, const curve *subject, const curve_s
     return best > 0;
 }
 
-static char *describe_graph(const curve *of)
+static const char *describe_graph(const graph_id *g)
 {
-    char *shape =
-        json_dumps(json_object_get(of->identity, "shape"), JSON_ENCODE_ANY | JSON_SORT_KEYS);
-    char *text =
-        format_text("shape %s, workers %.0f, cores %.0f", shape,
-                    field_number(of->identity, "workers"), field_number(of->identity, "cores"));
-    free(shape);
-    return text;
+    return lasting_format("shape %s, workers %ld, cores %ld", g->shape, g->workers, g->cores);
 }
 
-static char *why_unmatched(const curve *subject, const curve_set *others, const char *where)
+static const char *why_unmatched(const curve *subject, const compared_run *in)
 {
     const curve *namesake = NULL;
-    for (const curve *other = others->curves; other < others->curves + others->count; other++) {
+    FOR_EACH (other, in->curves) {
         if (same_subject(other, subject))
-            return format_text("the two have no grain in common");
-        if (same_name(other, subject) && (!namesake || same_member(other, subject, "workers")))
+            return "the two have no grain in common";
+        if (same_name(other, subject) &&
+            (!namesake || other->graph.workers == subject->graph.workers))
             namesake = other;
     }
     if (!namesake)
-        return format_text("not measured in %s", where);
-    char *ours = describe_graph(subject);
-    char *theirs = describe_graph(namesake);
-    char *reason = format_text("different graphs: %s, but %s in %s", ours, theirs, where);
-    free(ours);
-    free(theirs);
-    return reason;
+        return lasting_format("not measured in %s", in->label);
+    return lasting_format("different graphs: %s, but %s in %s", describe_graph(&subject->graph),
+                          describe_graph(&namesake->graph), in->label);
 }
 
-static void skip(const comparison *c, const curve *subject, const curve_set *others,
-                 const char *where)
+/* The subject's first curve in the run, or NULL. */
+static const curve *first_of(const curve *subject, const compared_run *in)
 {
-    json_t *row = new_row(c, subject);
-    char *reason = why_unmatched(subject, others, where);
-    json_object_set_new(row, "reason", json_string(reason));
-    free(reason);
-    json_array_append_new(field_array(c->out, "skipped"), row);
+    FOR_EACH (c, in->curves)
+        if (same_subject(c, subject))
+            return c;
+    return NULL;
 }
 
-/* Whether one of the first `count` curves of the set has the same subject. */
-static bool is_among(const curve *subject, const curve_set *set, size_t count)
+typedef struct grain_range {
+    double finest_ns, coarsest_ns;
+} grain_range;
+
+static grain_range range_of(const curve *subject, const compared_run *in)
 {
-    for (size_t i = 0; i < count; i++)
-        if (same_subject(&set->curves[i], subject))
-            return true;
-    return false;
+    grain_range range = {INFINITY, 0};
+    FOR_EACH (c, in->curves) {
+        if (same_subject(c, subject)) {
+            range.finest_ns = fmin(range.finest_ns, c->points.items[0].grain_ns);
+            range.coarsest_ns =
+                fmax(range.coarsest_ns, c->points.items[c->points.count - 1].grain_ns);
+        }
+    }
+    return range;
 }
 
-static void compare_sets(const comparison *c, const curve_set sets[2], const char *const labels[2])
+/* Grains in between may differ, since each run adds its own around a crossing. */
+static void note_shorter_sweep(const match *m, const curve *subject)
 {
-    for (size_t i = 0; i < sets[0].count; i++) {
-        const curve *subject = &sets[0].curves[i];
+    grain_range before = range_of(subject, m->base);
+    grain_range after = range_of(subject, m->later);
+    bool fine = after.finest_ns > before.finest_ns;
+    if (fine || after.coarsest_ns < before.coarsest_ns)
+        APPEND(m->out->skipped,
+               {m->run, subject, NULL,
+                lasting_format("not measured %s %s in %s", fine ? "below" : "above",
+                               show_duration(fine ? after.finest_ns : after.coarsest_ns).text,
+                               m->later->label),
+                true});
+}
+
+static void compare_curves(const match *m)
+{
+    FOR_EACH (subject, m->base->curves) {
         const curve *pair[2] = {0};
-        if (is_among(subject, &sets[0], i))
+        if (first_of(subject, m->base) != subject)
             continue;
-        if (choose_pair(c, subject, sets, pair))
-            add_ratios_of(c, pair);
+        if (choose_pair(m, subject, pair)) {
+            compare_pair(m, pair);
+            note_shorter_sweep(m, subject);
+        } else {
+            APPEND(m->out->skipped,
+                   {m->run, subject, NULL, why_unmatched(subject, m->later), true});
+        }
+    }
+    FOR_EACH (subject, m->later->curves)
+        if (first_of(subject, m->later) == subject && !first_of(subject, m->base))
+            APPEND(m->out->skipped,
+                   {m->run, subject, NULL, why_unmatched(subject, m->base), false});
+}
+
+/* ---- Probes ---- */
+
+static double series_latency(series s)
+{
+    return series_cores(s) > 1 ? series_median(s, MEMBER(conditions.latency_ns)) : NAN;
+}
+
+static void compare_series(const match *m, const char *id, series before, series after)
+{
+    double *base = series_values(before, MEMBER(value));
+    double *run = series_values(after, MEMBER(value));
+    change c = {.id = id,
+                .grain_ns = NAN,
+                .base_ns = stats_median(base, before.samples.count),
+                .value_ns = stats_median(run, after.samples.count),
+                .ratio = stats_ratio(run, after.samples.count, base, before.samples.count)};
+    bool enough = before.samples.count >= SAMPLES_TO_JUDGE_ALONE &&
+                  after.samples.count >= SAMPLES_TO_JUDGE_ALONE;
+    add_change(m, c, enough ? c.ratio.low : NAN, series_latency(before), series_latency(after));
+    free(base);
+    free(run);
+}
+
+/* The later run's samples of the probe: on one machine in the base's state, if it has any there,
+ * and else in the state that has the most. */
+static series matching_series(const match *m, const probe_index *probes, series base)
+{
+    series best = {0};
+    for (int state = 0; state < probes->state_count; state++) {
+        series s = series_in_state(probes, base.operation, base.implementation, state);
+        if (m->same_machine && s.samples.count &&
+            latencies_alike(series_latency(s), series_latency(base)))
+            return s;
+        best = s.samples.count > best.samples.count ? s : best;
+    }
+    return best;
+}
+
+static void compare_costs(const match *m)
+{
+    probe_index base = probe_index_make(m->base->results);
+    probe_index later = probe_index_make(m->later->results);
+    cost_list costs = {0};
+    add_costs(&costs, &base);
+    FOR_EACH (c, costs) {
+        if (!c->leads)
+            continue;
+        series before = series_in_state(&base, c->operation, c->implementation, c->state);
+        series after = matching_series(m, &later, before);
+        if (series_cores(after) == series_cores(before))
+            compare_series(m, c->id, before, after);
         else
-            skip(c, subject, &sets[1], labels[1]);
+            APPEND(m->out->skipped,
+                   {m->run, NULL, c->id,
+                    lasting_format("not measured %sin %s",
+                                   after.samples.count ? "on as many cores " : "", m->later->label),
+                    true});
     }
-    for (size_t i = 0; i < sets[1].count; i++)
-        if (!is_among(&sets[1].curves[i], &sets[1], i) &&
-            !is_among(&sets[1].curves[i], &sets[0], sets[0].count))
-            skip(c, &sets[1].curves[i], &sets[0], labels[0]);
+    free(costs.items);
+    probe_index_free(&base);
+    probe_index_free(&later);
 }
 
-/* `samples` are those of one probe in the base and in the run. */
-static void add_cost_ratio(const comparison *c, const json_t *cost, json_t *const samples[2])
-{
-    double *values[2];
-    double latencies[2];
-    size_t counts[2];
-    for (int side = 0; side < 2; side++) {
-        values[side] = field_column(samples[side], "value");
-        latencies[side] =
-            field_number(cost, "cores") > 1 ? field_median(samples[side], "latency_ns") : NAN;
-        counts[side] = json_array_size(samples[side]);
-    }
-    estimate ratio = stats_ratio(values[1], counts[1], values[0], counts[0]);
-    json_t *row = json_pack("{si ss}", "run", c->run, "id", field_text(cost, "id"));
-    field_set_number(row, "base_ns", stats_median(values[0], counts[0]));
-    field_set_number(row, "value_ns", stats_median(values[1], counts[1]));
-    field_set_estimate(row, "ratio", "ratio_ci", ratio);
-    bool enough = counts[0] >= SAMPLES_TO_JUDGE_ALONE && counts[1] >= SAMPLES_TO_JUDGE_ALONE;
-    judge(c, row, enough ? ratio.low : NAN, latencies);
-    json_array_append_new(field_array(c->out, "costs"), row);
-    free(values[0]);
-    free(values[1]);
-}
+/* ---- Runs ---- */
 
-/* The run's samples of the probe: on one machine in the base's state, if it has any there. */
-static json_t *matching_samples(const comparison *c, const probe_samples *all, const json_t *cost)
+static json_t *differences_in(const results *const *runs, size_t count, const char *const *members)
 {
-    const char *operation = field_text(cost, "operation");
-    const char *implementation = field_text(cost, "implementation");
-    for (int state = 0; c->same_machine && state < all->results->state_count; state++) {
-        series alike = series_in_state(all, operation, implementation, state);
-        if (series_count(alike) > 0 &&
-            latencies_alike(series_median(alike, "latency_ns"), field_number(cost, "latency_ns")))
-            return series_samples(alike);
-    }
-    return series_samples(series_of(all, operation, implementation));
-}
-
-static void compare_costs(const comparison *c, const results *base, const results *run)
-{
-    json_t *summary = json_object();
-    costs_analyse(base, summary);
-    probe_samples all[] = {probe_samples_index(base), probe_samples_index(run)};
-    size_t i;
-    const json_t *cost;
-    json_array_foreach (json_object_get(summary, "costs"), i, cost) {
-        series ours =
-            series_of(&all[0], field_text(cost, "operation"), field_text(cost, "implementation"));
-        json_t *samples[] = {series_samples(ours), matching_samples(c, &all[1], cost)};
-        if (field_median(samples[0], "cores") == field_median(samples[1], "cores"))
-            add_cost_ratio(c, cost, samples);
-        json_decref(samples[0]);
-        json_decref(samples[1]);
-    }
-    probe_samples_free(&all[0]);
-    probe_samples_free(&all[1]);
-    json_decref(summary);
+    json_t *records = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append(records, runs[i]->machine);
+    json_t *differences = machine_differences(records, members);
+    json_decref(records);
+    return differences;
 }
 
 static bool on_same_machine(const results *a, const results *b)
 {
-    json_t *pair = json_pack("[OO]", a->machine, b->machine);
-    json_t *differences = machine_differences(pair, (const char *[]){"cpu", "topology", NULL});
+    json_t *differences =
+        differences_in((const results *[]){a, b}, 2, (const char *[]){"cpu", "topology", NULL});
     bool same = json_array_size(differences) == 0;
     json_decref(differences);
-    json_decref(pair);
     return same;
 }
 
-static json_t *describe_run(const results *r, const curve_set *set, const char *label)
+run_tally tally_run(const comparison *c, size_t run)
 {
-    json_t *curves = json_array();
-    for (size_t i = 0; i < set->count && field_number(set->curves[i].identity, "state") == 0; i++)
-        json_array_append_new(curves, curve_summary(&set->curves[i]));
-    return json_pack("{ss sO so}", "label", label, "machine", r->machine, "curves", curves);
+    run_tally t = {0};
+    double log_sum = 0;
+    double log_count = 0;
+    FOR_EACH (ch, c->changes) {
+        if (ch->run != run)
+            continue;
+        t.changes++;
+        t.judged += ch->judged;
+        t.regressions += ch->regression;
+        t.costs += isnan(ch->grain_ns) != 0;
+        if (isnan(ch->grain_ns) && ch->ratio.value > 0 && !ch->across_states) {
+            log_sum += log(ch->ratio.value);
+            log_count++;
+        }
+    }
+    FOR_EACH (u, c->skipped)
+        t.missing += u->run == run && u->missing;
+    t.mean_ratio = log_count > 0 ? exp(log_sum / log_count) : NAN;
+    return t;
 }
 
-json_t *compare_runs(const results *runs, const char *const *labels, size_t count, double tolerance)
+static const char *sentence_on(const match *m)
 {
-    static const char *const compared[] = {"cpu",  "topology", "system",       "limits",
-                                           "cpus", "build",    "command_line", NULL};
-    json_t *machines = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append(machines, runs[i].machine);
-    comparison c = {.out = json_pack("{s[] so s[] s[] s[]}", "runs", "differences",
-                                     machine_differences(machines, compared), "ratios", "costs",
-                                     "skipped"),
-                    .tolerance = tolerance};
-    json_decref(machines);
+    run_tally t = tally_run(m->out, m->run);
+    return lasting_format(
+        "%s against %s: %zu cost%s compared%s%s. %s%s", m->later->label, m->base->label, t.costs,
+        t.costs == 1 ? "" : "s",
+        isnan(t.mean_ratio) ? "" : "; the geometric mean of the ratios is ",
+        isnan(t.mean_ratio) ? "" : show_number(t.mean_ratio).text,
+        t.judged ? lasting_format("Significantly worse by more than %s: %zu of %zu figures.",
+                                  show_percent(m->tolerance).text, t.regressions, t.judged)
+                 : "None could be judged.",
+        t.missing ? lasting_format(" Of the base's curves and operations it lacks %zu.", t.missing)
+                  : "");
+}
 
-    curve_set base = curves_collect(&runs[0]);
-    json_array_append_new(field_array(c.out, "runs"), describe_run(&runs[0], &base, labels[0]));
-    for (size_t i = 1; i < count; i++) {
-        curve_set set = curves_collect(&runs[i]);
-        json_array_append_new(field_array(c.out, "runs"), describe_run(&runs[i], &set, labels[i]));
-        c.run = (int)i;
-        c.same_machine = on_same_machine(&runs[0], &runs[i]);
-        compare_sets(&c, (curve_set[]){base, set}, (const char *[]){labels[0], labels[i]});
-        curves_free(&set);
-        compare_costs(&c, &runs[0], &runs[i]);
+comparison compare_runs(const results *runs, const char *const *labels, size_t count,
+                        double tolerance)
+{
+    static const char *const compared[] = {"cpu",   "topology",    "system",       "limits", "cpus",
+                                           "build", "environment", "command_line", NULL};
+    comparison c = {0};
+    const results **each = allocate(count, sizeof *each);
+    for (size_t i = 0; i < count; i++) {
+        each[i] = &runs[i];
+        APPEND(c.runs, {labels[i], &runs[i], curves_collect(&runs[i])});
+        FOR_EACH (of, c.runs.items[i].curves)
+            if (of->state == 0)
+                curve_analyse(of);
     }
-    curves_free(&base);
-    return c.out;
+    c.differences = differences_in(each, count, compared);
+    free(each);
+    for (size_t i = 1; i < count; i++) {
+        match m = {&c, c.runs.items, &c.runs.items[i],
+                   i,  tolerance,    on_same_machine(runs, &runs[i])};
+        compare_curves(&m);
+        compare_costs(&m);
+        APPEND(c.answer, sentence_on(&m));
+    }
+    return c;
+}
+
+void comparison_free(comparison *c)
+{
+    FOR_EACH (run, c->runs)
+        curves_free(&run->curves);
+    json_decref(c->differences);
+    free(c->runs.items);
+    free(c->changes.items);
+    free(c->skipped.items);
+    free(c->answer.items);
+    *c = (comparison){0};
 }

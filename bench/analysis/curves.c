@@ -1,246 +1,250 @@
 #include "analysis/curves.h"
 
-#include "analysis/sweep.h"
-#include "part.h"
-#include "support/fail.h"
-#include "support/fields.h"
-
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-double sample_work(const json_t *sample)
+static const uint64_t SEED = 1;
+
+double sample_work(const sample *s)
 {
-    return field_number(sample, "serial_ns") / field_number(sample, "segments");
+    return s->serial_ns / s->segments;
 }
 
-double sample_efficiency(const json_t *sample)
+double sample_efficiency(const sample *s)
 {
-    return field_number(sample, "serial_ns") /
-           (field_number(sample, "cores") * field_number(sample, "wall_ns"));
+    return s->serial_ns / ((double)s->graph.cores * s->wall_ns);
 }
 
-double sample_cost(const json_t *sample)
+double sample_cost(const sample *s)
 {
-    return model_cost((model_point){sample_work(sample), sample_efficiency(sample)});
+    return model_cost((model_point){sample_work(s), sample_efficiency(s)});
 }
 
-/* Another program may have saved 8 as 8.0, and it is still the same shape. */
-static json_t *normalised(const json_t *value)
+double *samples_values(sample_list samples, sample_fn *value)
 {
-    if (!json_is_object(value))
-        return json_is_number(value) ? number_or_null(json_number_value(value))
-                                     : json_deep_copy(value);
-    json_t *copy = json_object();
-    const char *key;
-    json_t *member;
-    json_object_foreach ((json_t *)value, key, member)
-        json_object_set_new(copy, key, normalised(member));
-    return copy;
-}
-
-static json_t *identity_of(const json_t *sample, int state)
-{
-    json_t *identity = json_pack("{ss so ss}", "scenario", field_text(sample, "scenario"), "shape",
-                                 normalised(json_object_get(sample, "shape")), "variant",
-                                 field_text(sample, "variant"));
-    field_set_number(identity, "workers", field_number(sample, "workers"));
-    field_set_number(identity, "cores", field_number(sample, "cores"));
-    field_set_number(identity, "added_cost_ns", fmax(field_number(sample, "added_cost_ns"), 0));
-    field_set_number(identity, "state", state);
-    return identity;
-}
-
-/* Where the plan lists this name, or after all that it lists. */
-static double place_in_plan(const results *r, const char *list, const char *name)
-{
-    const json_t *plan = json_object_get(json_object_get(r->machine, "plan"), sweep_part.name);
-    const json_t *names = json_object_get(plan, list);
-    size_t place = 0;
-    for (const char *listed; (listed = json_string_value(json_array_get(names, place))); place++)
-        if (strcmp(listed, name) == 0)
-            break;
-    return (double)place;
-}
-
-/* A sample with what it is sorted by, so that the order of the lines makes no difference. */
-typedef struct row {
-    const json_t *sample;
-    double graph_order[4]; /* state, scenario, variant, workers */
-    char *graph;
-    double executor_order;
-    double sample_order[4]; /* grain, round, block, time */
-} row;
-
-static row make_row(const results *r, const json_t *sample, int state)
-{
-    json_t *identity = identity_of(sample, state);
-    row made = {sample,
-                {state, place_in_plan(r, "scenarios", field_text(sample, "scenario")),
-                 place_in_plan(r, "variants", field_text(sample, "variant")),
-                 field_number(sample, "workers")},
-                json_dumps(identity, JSON_COMPACT | JSON_SORT_KEYS),
-                place_in_plan(r, "executors", field_text(sample, "executor")),
-                {field_number(sample, "grain_ns"), field_number(sample, "round"),
-                 field_number(sample, "block"), field_number(sample, "wall_ns")}};
-    json_decref(identity);
-    return made;
-}
-
-static int compare_numbers(const double *a, const double *b, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (a[i] != b[i])
-            return a[i] < b[i] ? -1 : 1;
-    return 0;
-}
-
-static int compare_curves(const row *a, const row *b)
-{
-    int order = compare_numbers(a->graph_order, b->graph_order, COUNT_OF(a->graph_order));
-    order = order ? order : strcmp(a->graph, b->graph);
-    order = order ? order : compare_numbers(&a->executor_order, &b->executor_order, 1);
-    return order ? order
-                 : strcmp(field_text(a->sample, "executor"), field_text(b->sample, "executor"));
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-    const row *a = left;
-    const row *b = right;
-    int order = compare_curves(a, b);
-    return order ? order
-                 : compare_numbers(a->sample_order, b->sample_order, COUNT_OF(a->sample_order));
-}
-
-/* Samples need not say what their executor is; the fixed names are enough. */
-static const char *role_of(const json_t *sample)
-{
-    static const char *const peers[] = {"tbb", "openmp", "boost-fiber", "go"};
-    if (*field_text(sample, "role"))
-        return field_text(sample, "role");
-    for (size_t i = 0; i < COUNT_OF(peers); i++)
-        if (field_is(sample, "executor", peers[i]))
-            return "peer";
-    return strstr(field_text(sample, "executor"), "fibers") ? "fibers" : "baseline";
-}
-
-static curve make_curve(const row *rows, size_t count)
-{
-    const json_t *first = rows[0].sample;
-    curve made = {.identity = identity_of(first, (int)rows[0].graph_order[0]),
-                  .executor = field_text(first, "executor"),
-                  .role = role_of(first),
-                  .points = json_array()};
-    made.uses_fibers =
-        json_is_true(json_object_get(first, "uses_fibers")) || strcmp(made.role, "fibers") == 0;
-    double *latencies = allocate(count, sizeof *latencies);
-    json_t *samples = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || rows[i].sample_order[0] != rows[i - 1].sample_order[0]) {
-            samples = json_array();
-            json_array_append_new(made.points, samples);
-        }
-        json_array_append(samples, (json_t *)rows[i].sample);
-        latencies[i] = field_number(rows[i].sample, "latency_ns");
-    }
-    made.latency_ns = stats_median(latencies, count);
-    free(latencies);
-    return made;
-}
-
-curve_set curves_collect(const results *r)
-{
-    const json_t *samples = results_samples(r, sweep_part.name);
-    row *rows = allocate(json_array_size(samples), sizeof *rows);
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(samples); i++) {
-        int state = results_state(r, json_array_get(samples, i));
-        if (state != SET_ASIDE)
-            rows[count++] = make_row(r, json_array_get(samples, i), state);
-    }
-    qsort(rows, count, sizeof *rows, compare_rows);
-
-    curve_set set = {.curves = allocate(count, sizeof(curve))};
-    for (size_t start = 0, end = 1; start < count; start = end++) {
-        while (end < count && compare_curves(&rows[start], &rows[end]) == 0)
-            end++;
-        set.curves[set.count++] = make_curve(rows + start, end - start);
-    }
-    for (size_t i = 0; i < count; i++)
-        free(rows[i].graph);
-    free(rows);
-    return set;
-}
-
-void curves_free(curve_set *set)
-{
-    for (size_t i = 0; i < set->count; i++) {
-        json_decref(set->curves[i].identity);
-        json_decref(set->curves[i].points);
-    }
-    free(set->curves);
-}
-
-double point_grain(const json_t *samples)
-{
-    return field_number(json_array_get(samples, 0), "grain_ns");
-}
-
-json_t *curve_point(const curve *c, double grain_ns)
-{
-    size_t i;
-    json_t *samples;
-    json_array_foreach (c->points, i, samples)
-        if (point_grain(samples) == grain_ns)
-            return samples;
-    return NULL;
-}
-
-static double *point_values(const json_t *samples, double (*value)(const json_t *))
-{
-    double *values = allocate(json_array_size(samples), sizeof *values);
-    for (size_t i = 0; i < json_array_size(samples); i++)
-        values[i] = value(json_array_get(samples, i));
+    double *values = allocate(samples.count, sizeof *values);
+    for (size_t i = 0; i < samples.count; i++)
+        values[i] = value(samples.items[i]);
     return values;
 }
 
-double point_median(const json_t *samples, double (*value)(const json_t *sample))
+double samples_median(sample_list samples, sample_fn *value)
 {
-    double *values = point_values(samples, value);
-    double median = stats_median(values, json_array_size(samples));
+    double *values = samples_values(samples, value);
+    double median = stats_median(values, samples.count);
     free(values);
     return median;
 }
 
-/* A block gives a curve one sample, so resampling a point's samples resamples whole blocks. The
- * efficiency carries the noise of both T and W; g only places the point, and stays as it is. */
-resampled curve_resample(const json_t *points, uint64_t seed)
+/* ---- Grouping ---- */
+
+/* A sample with what it is sorted by, so that the order of the lines makes no difference. */
+typedef struct row {
+    const sample *sample;
+    int state;
+    size_t scenario, variant, executor; /* their places in the plan */
+} row;
+
+/* After all that the plan lists, if it does not list this name. */
+static size_t place_in(const text_list *names, const char *name)
 {
-    resampled r = {.count = json_array_size(points)};
-    r.measured = allocate(r.count, sizeof *r.measured);
-    r.again = allocate(r.count * STATS_RESAMPLES, sizeof *r.again);
-    for (size_t p = 0; p < r.count; p++) {
-        const json_t *samples = json_array_get(points, p);
-        size_t count = json_array_size(samples);
-        double *efficiencies = point_values(samples, sample_efficiency);
-        double medians[STATS_RESAMPLES];
-        stats_resampled_medians(efficiencies, count, random_next(&seed), medians);
-        r.measured[p] =
-            (model_point){point_median(samples, sample_work), stats_median(efficiencies, count)};
-        for (size_t i = 0; i < STATS_RESAMPLES; i++)
-            r.again[i * r.count + p] = (model_point){r.measured[p].g_ns, medians[i]};
-        r.has_interval |= count > 1;
-        free(efficiencies);
-    }
-    return r;
+    size_t place = 0;
+    while (place < names->count && strcmp(names->items[place], name) != 0)
+        place++;
+    return place;
 }
 
-resampled point_resample(const json_t *samples, uint64_t seed)
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int first_difference(const int *orders, size_t count)
 {
-    json_t *points = json_pack("[O]", samples);
-    resampled r = curve_resample(points, seed);
-    json_decref(points);
+    size_t i = 0;
+    while (i + 1 < count && orders[i] == 0)
+        i++;
+    return orders[i];
+}
+
+static int curve_order(const row *a, const row *b)
+{
+    const graph_id *x = &a->sample->graph;
+    const graph_id *y = &b->sample->graph;
+    const int orders[] = {
+        ORDER(a->state, b->state),
+        ORDER(a->scenario, b->scenario),
+        strcmp(x->scenario, y->scenario),
+        ORDER(a->variant, b->variant),
+        strcmp(x->variant, y->variant),
+        ORDER(x->workers, y->workers),
+        ORDER(x->added_cost_ns, y->added_cost_ns),
+        ORDER(x->cores, y->cores),
+        strcmp(x->shape, y->shape),
+        ORDER(a->executor, b->executor),
+        strcmp(a->sample->executor, b->sample->executor),
+    };
+    return first_difference(orders, COUNT_OF(orders));
+}
+
+static int block_order(const sample *a, const sample *b)
+{
+    return a->round != b->round ? ORDER(a->round, b->round) : ORDER(a->block, b->block);
+}
+
+static int row_order(const void *left, const void *right)
+{
+    const sample *a = ((const row *)left)->sample;
+    const sample *b = ((const row *)right)->sample;
+    const int orders[] = {curve_order(left, right), ORDER(a->grain_ns, b->grain_ns),
+                          block_order(a, b), ORDER(a->wall_ns, b->wall_ns)};
+    return first_difference(orders, COUNT_OF(orders));
+}
+
+/* The format does not require a sample to say what its executor is. */
+static const char *role_of(const sample *s)
+{
+    static const char *const peers[] = {"tbb", "openmp", "boost-fiber", "go"};
+    if (*s->role)
+        return s->role;
+    for (size_t i = 0; i < COUNT_OF(peers); i++)
+        if (strcmp(s->executor, peers[i]) == 0)
+            return "peer";
+    return strstr(s->executor, "fibers") ? "fibers" : "baseline";
+}
+
+static curve make_curve(const row *rows, size_t count)
+{
+    const sample *first = rows[0].sample;
+    curve c = {.graph = first->graph,
+               .state = rows[0].state,
+               .executor = first->executor,
+               .role = role_of(first)};
+    c.uses_fibers = first->uses_fibers || strcmp(c.role, "fibers") == 0;
+    double *latencies = allocate(count, sizeof *latencies);
+    for (size_t i = 0; i < count;) {
+        point p = {.grain_ns = rows[i].sample->grain_ns};
+        do {
+            APPEND(p.samples, rows[i].sample);
+            latencies[i] = rows[i].sample->conditions.latency_ns;
+        } while (++i < count && rows[i].sample->grain_ns == p.grain_ns);
+        p.g_ns = samples_median(p.samples, sample_work);
+        p.efficiency = (estimate){samples_median(p.samples, sample_efficiency), NAN, NAN};
+        APPEND(c.points, p);
+    }
+    c.latency_ns = stats_median(latencies, count);
+    free(latencies);
+    return c;
+}
+
+curve_list curves_collect(const results *r)
+{
+    row *rows = allocate(r->count, sizeof *rows);
+    size_t count = 0;
+    for (size_t i = 0; i < r->count; i++) {
+        const sample *s = &r->samples[i];
+        if (s->kind == SAMPLE_SWEEP && !sample_disturbance(s))
+            rows[count++] =
+                (row){s, results_state(r, s), place_in(&r->facts.scenarios, s->graph.scenario),
+                      place_in(&r->facts.variants, s->graph.variant),
+                      place_in(&r->facts.executors, s->executor)};
+    }
+    qsort(rows, count, sizeof *rows, row_order);
+
+    curve_list curves = {0};
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        while (end < count && curve_order(&rows[start], &rows[end]) == 0)
+            end++;
+        APPEND(curves, make_curve(rows + start, end - start));
+    }
+    free(rows);
+    return curves;
+}
+
+void curves_free(curve_list *curves)
+{
+    FOR_EACH (c, *curves) {
+        FOR_EACH (p, c->points) {
+            free(p->samples.items);
+            free(p->metrics.items);
+        }
+        free(c->points.items);
+    }
+    free(curves->items);
+}
+
+const point *curve_point(const curve *c, double grain_ns)
+{
+    FOR_EACH (p, c->points)
+        if (p->grain_ns == grain_ns)
+            return p;
+    return NULL;
+}
+
+const curve *curve_of(const curve_list *curves, const graph_id *graph, int state,
+                      const char *executor)
+{
+    FOR_EACH (c, *curves)
+        if (c->state == state && strcmp(c->executor, executor) == 0 &&
+            same_graph_id(&c->graph, graph))
+            return c;
+    return NULL;
+}
+
+curve_list curves_of_graph(const curve_list *curves, size_t first)
+{
+    curve_list part = {curves->items + first, 1};
+    while (first + part.count < curves->count &&
+           part.items[part.count].state == part.items->state &&
+           same_graph_id(&part.items[part.count].graph, &part.items->graph))
+        part.count++;
+    return part;
+}
+
+bool is_uneven(const char *variant)
+{
+    return strncmp(variant, "imbalance ", strlen("imbalance ")) == 0 && !strchr(variant, ',') &&
+           strcmp(variant, "imbalance 1") != 0;
+}
+
+const char *uneven_variant(const curve_list *curves, const char *scenario)
+{
+    FOR_EACH (c, *curves)
+        if (strcmp(c->graph.scenario, scenario) == 0 && is_uneven(c->graph.variant))
+            return c->graph.variant;
+    return NULL;
+}
+
+void pair_points(const point *a, const point *b, sample_list paired[2])
+{
+    for (size_t i = 0, j = 0; a && b && i < a->samples.count && j < b->samples.count;) {
+        int order = block_order(a->samples.items[i], b->samples.items[j]);
+        if (order == 0) {
+            APPEND(paired[0], a->samples.items[i]);
+            APPEND(paired[1], b->samples.items[j]);
+        }
+        i += order <= 0;
+        j += order >= 0;
+    }
+}
+
+/* ---- Resampling ---- */
+
+/* A block gives a curve one sample, so resampling a point's samples resamples whole blocks. The
+ * efficiency carries the noise of both T and W; g only places the point, and stays as it is. */
+resampled points_resample(const point *points, size_t count, uint64_t seed)
+{
+    resampled r = {.count = count};
+    r.measured = allocate(count, sizeof *r.measured);
+    r.again = allocate(count * STATS_RESAMPLES, sizeof *r.again);
+    for (size_t p = 0; p < count; p++) {
+        sample_list samples = points[p].samples;
+        double *efficiencies = samples_values(samples, sample_efficiency);
+        double medians[STATS_RESAMPLES];
+        stats_resampled_medians(efficiencies, samples.count, random_next(&seed), medians);
+        r.measured[p] = (model_point){samples_median(samples, sample_work),
+                                      stats_median(efficiencies, samples.count)};
+        for (size_t i = 0; i < STATS_RESAMPLES; i++)
+            r.again[i * count + p] = (model_point){r.measured[p].g_ns, medians[i]};
+        r.has_interval |= samples.count > 1;
+        free(efficiencies);
+    }
     return r;
 }
 
@@ -250,52 +254,170 @@ void resampled_free(resampled *r)
     free(r->again);
 }
 
-double figure_efficiency(const model_point *points, size_t count, double arg)
+double figure_efficiency(const model_point *points, size_t count)
 {
     (void)count;
-    (void)arg;
     return points[0].efficiency;
 }
 
-double figure_cost(const model_point *points, size_t count, double arg)
+double figure_cost(const model_point *points, size_t count)
 {
     (void)count;
-    (void)arg;
     return model_cost(points[0]);
 }
 
-double figure_fitted_cost(const model_point *points, size_t count, double arg)
+double figure_fitted_cost(const model_point *points, size_t count)
 {
-    (void)arg;
     return model_fit_line(points, count).c_ns;
 }
 
-double figure_crossing(const model_point *points, size_t count, double arg)
+static double figure_slope(const model_point *points, size_t count)
 {
-    return model_crossing(points, count, arg);
+    return model_fit_line(points, count).slope;
 }
 
-static double evaluate(const resampled *r, figure_fn *figure, double arg, double *again)
+static double figure_model_error(const model_point *points, size_t count)
+{
+    return count > 1 ? model_fit_constant(points, count).error : NAN;
+}
+
+static double figure_g50(const model_point *points, size_t count)
+{
+    return model_crossing(points, count, 0.5);
+}
+
+double figure_g90(const model_point *points, size_t count)
+{
+    return model_crossing(points, count, 0.9);
+}
+
+static double evaluate(const resampled *r, figure_fn *figure, double *again)
 {
     for (size_t i = 0; i < STATS_RESAMPLES; i++)
-        again[i] = r->has_interval ? figure(r->again + i * r->count, r->count, arg) : NAN;
-    return figure(r->measured, r->count, arg);
+        again[i] = r->has_interval ? figure(r->again + i * r->count, r->count) : NAN;
+    return figure(r->measured, r->count);
 }
 
-estimate figure_estimate(const resampled *r, figure_fn *figure, double arg)
+static estimate figure_estimate(const resampled *r, figure_fn *figure)
 {
     double again[STATS_RESAMPLES];
-    double value = evaluate(r, figure, arg, again);
+    double value = evaluate(r, figure, again);
     return stats_interval(value, again, STATS_RESAMPLES);
 }
 
-estimate figure_ratio(const resampled *a, const resampled *b, figure_fn *figure, double arg)
+estimate figure_ratio(const resampled *a, const resampled *b, figure_fn *figure)
 {
     double above[STATS_RESAMPLES];
     double below[STATS_RESAMPLES];
-    double a_value = evaluate(a, figure, arg, above);
-    double b_value = evaluate(b, figure, arg, below);
+    double a_value = evaluate(a, figure, above);
+    double b_value = evaluate(b, figure, below);
     if (!isfinite(a_value) || !isfinite(b_value))
-        return (estimate){NAN, NAN, NAN};
+        return NO_ESTIMATE;
     return stats_ratio_interval(a_value, above, b_value, below);
+}
+
+/* ---- Figures ---- */
+
+static double ceiling(const sample *s)
+{
+    return s->ceiling;
+}
+
+static double thread_count(const sample *s)
+{
+    return s->threads;
+}
+
+static double suspended_share(const sample *s)
+{
+    return s->waits > 0 ? s->suspensions / s->waits : NAN;
+}
+
+static double cpu_per_segment(const sample *s)
+{
+    return s->cpu_ns / s->segments;
+}
+
+static double switches_per_segment(const sample *s)
+{
+    return s->kernel_switches / s->segments;
+}
+
+static double median_metric(sample_list samples, const char *name)
+{
+    double *values = allocate(samples.count, sizeof *values);
+    size_t count = 0;
+    FOR_EACH (s, samples)
+        for (size_t i = 0; i < (*s)->metric_count && count < samples.count; i++)
+            if (strcmp((*s)->metrics[i].name, name) == 0)
+                values[count++] = (*s)->metrics[i].value;
+    double median = stats_median(values, count);
+    free(values);
+    return median;
+}
+
+static void analyse_point(point *p, double cores)
+{
+    resampled r = points_resample(p, 1, SEED);
+    estimate e = p->efficiency = figure_estimate(&r, figure_efficiency);
+    resampled_free(&r);
+    p->c_ns = (estimate){model_cost((model_point){p->g_ns, e.value}),
+                         model_cost((model_point){p->g_ns, e.high}),
+                         model_cost((model_point){p->g_ns, e.low})};
+    p->speedup = (estimate){e.value * cores, e.low * cores, e.high * cores};
+    p->ceiling = samples_median(p->samples, ceiling);
+    p->threads = samples_median(p->samples, thread_count);
+    p->suspended_share = samples_median(p->samples, suspended_share);
+    p->cpu_ns = samples_median(p->samples, cpu_per_segment);
+    p->kernel_switches = samples_median(p->samples, switches_per_segment);
+    const sample *first = p->samples.items[0];
+    for (size_t i = 0; i < first->metric_count; i++)
+        APPEND(p->metrics,
+               {first->metrics[i].name, median_metric(p->samples, first->metrics[i].name)});
+}
+
+static crossing find_crossing(const curve *c, const resampled *r, figure_fn *figure, double level)
+{
+    crossing x = {.g_ns = figure_estimate(r, figure),
+                  .above = model_first_above(r->measured, r->count, level),
+                  .samples = SIZE_MAX};
+    x.kind = x.above == 0 ? AT_MOST : x.above == r->count ? NOT_REACHED : CROSSES;
+    for (size_t i = x.above - (x.above > 0); i <= x.above && i < r->count; i++)
+        if (c->points.items[i].samples.count < x.samples)
+            x.samples = c->points.items[i].samples.count;
+    return x;
+}
+
+void curve_find_g90(curve *c)
+{
+    resampled r = points_resample(c->points.items, c->points.count, SEED);
+    c->g90 = find_crossing(c, &r, figure_g90, 0.9);
+    resampled_free(&r);
+}
+
+void curve_analyse(curve *c)
+{
+    resampled r = points_resample(c->points.items, c->points.count, SEED);
+    c->c_ns = figure_estimate(&r, figure_fitted_cost);
+    c->slope = figure_estimate(&r, figure_slope);
+    /* A line passes through any two points. */
+    c->fit_error = r.count > 2 ? model_fit_line(r.measured, r.count).error : NAN;
+    c->model_c_ns = model_fit_constant(r.measured, r.count).c_ns;
+    c->model_error = figure_estimate(&r, figure_model_error);
+    c->g50 = find_crossing(c, &r, figure_g50, 0.5);
+    c->g90 = find_crossing(c, &r, figure_g90, 0.9);
+    resampled_free(&r);
+    /* Task Bench's granularity is P T / N, which is twice g where e is a half. A curve that starts
+     * above a half gives only a bound, and that holds all the more. */
+    c->metg_ns = (estimate){2 * c->g50.g_ns.value, 2 * c->g50.g_ns.low, 2 * c->g50.g_ns.high};
+
+    double *shares = allocate(c->points.count, sizeof *shares);
+    c->threads = NAN;
+    FOR_EACH (p, c->points) {
+        analyse_point(p, (double)c->graph.cores);
+        shares[p - c->points.items] = p->suspended_share;
+        c->threads = fmax(c->threads, p->threads);
+    }
+    c->suspended_share = stats_median(shares, c->points.count);
+    free(shares);
 }

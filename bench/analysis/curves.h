@@ -1,37 +1,42 @@
-/* Sweep samples grouped into curves, and their resampling. */
+/* Sweep samples grouped into curves, their resampling, and the figures of a curve. */
 #ifndef BENCH_ANALYSIS_CURVES_H
 #define BENCH_ANALYSIS_CURVES_H
 
 #include "analysis/model.h"
-#include "results/results.h"
-#include "support/stats.h"
+#include "results/summary.h"
 
-/* The usable samples of one executor on one graph in one latency state. */
-typedef struct curve {
-    json_t *identity; /* scenario, shape, variant, workers, cores, added_cost_ns, state */
-    const char *executor;
-    const char *role;
-    bool uses_fibers;
-    double latency_ns;
-    json_t *points; /* by rising grain, each an array of samples in the order of their blocks */
-} curve;
+/* A number that is taken from each sample. */
+typedef double sample_fn(const sample *s);
+sample_fn sample_work, sample_efficiency, sample_cost; /* g, e and c */
 
-typedef struct curve_set {
-    curve *curves; /* the commonest state first; those of one graph and state are neighbours */
-    size_t count;
-} curve_set;
+double *samples_values(sample_list samples, sample_fn *value); /* the caller frees them */
+double samples_median(sample_list samples, sample_fn *value);
 
-curve_set curves_collect(const results *r);
-void curves_free(curve_set *set);
+/* The curves with their points' samples, grain, g and efficiency, but no other figure yet. */
+curve_list curves_collect(const results *r);
+void curves_free(curve_list *curves);
 
-/* The samples at this grain, or NULL. */
-json_t *curve_point(const curve *c, double grain_ns);
+/* Sets the curve's g90 alone, or all its figures. */
+void curve_find_g90(curve *c);
+void curve_analyse(curve *c);
 
-/* Of the samples of one point. */
-double point_grain(const json_t *samples);
-double point_median(const json_t *samples, double (*value)(const json_t *sample));
+/* NULL if there is none. */
+const point *curve_point(const curve *c, double grain_ns);
+const curve *curve_of(const curve_list *curves, const graph_id *graph, int state,
+                      const char *executor);
 
-/* The points of a curve as measured, and after each resampling of their blocks. */
+/* The curves from `first` on that share its graph and state. */
+curve_list curves_of_graph(const curve_list *curves, size_t first);
+
+/* Whether a variant differs from the default only in that its tasks are uneven. */
+bool is_uneven(const char *variant);
+/* The scenario's first such variant, or NULL. */
+const char *uneven_variant(const curve_list *curves, const char *scenario);
+
+/* Adds to both `paired` the samples of the blocks that the two points share. */
+void pair_points(const point *a, const point *b, sample_list paired[2]);
+
+/* Points as measured, and after each resampling of their blocks. */
 typedef struct resampled {
     size_t count;
     model_point *measured;
@@ -39,19 +44,15 @@ typedef struct resampled {
     bool has_interval;  /* false if no point has two samples */
 } resampled;
 
-/* Curves whose samples stand in pairs are resampled in pairs, if they get the same seed. */
-resampled curve_resample(const json_t *points, uint64_t seed);
+/* Only the points' samples are read. Those that stand in pairs are resampled in pairs, if they get
+ * the same seed. */
+resampled points_resample(const point *points, size_t count, uint64_t seed);
 void resampled_free(resampled *r);
 
-/* The same for one point, as a curve of its own. */
-resampled point_resample(const json_t *samples, uint64_t seed);
+/* Any figure of a curve. Efficiency and cost are those of its first point. */
+typedef double figure_fn(const model_point *points, size_t count);
+figure_fn figure_efficiency, figure_cost, figure_fitted_cost, figure_g90;
 
-/* Any figure of a curve. Efficiency and cost are those of its first point; a crossing takes its
- * level from `arg`. */
-typedef double figure_fn(const model_point *points, size_t count, double arg);
-figure_fn figure_efficiency, figure_cost, figure_fitted_cost, figure_crossing;
-
-estimate figure_estimate(const resampled *r, figure_fn *figure, double arg);
-estimate figure_ratio(const resampled *a, const resampled *b, figure_fn *figure, double arg);
+estimate figure_ratio(const resampled *a, const resampled *b, figure_fn *figure);
 
 #endif

@@ -64,11 +64,28 @@ model_fit model_fit_line(const model_point *points, size_t count)
                       count);
 }
 
+double model_cost_error(const model_point *points, const double *errors, size_t count)
+{
+    double weights = 0;
+    double variance = 0;
+    for (size_t i = 0; i < count; i++) {
+        double of_cost = errors[i] * core_time(points[i]) / points[i].efficiency;
+        weights += relative_weight(points[i]);
+        variance += pow(relative_weight(points[i]) * of_cost, 2);
+    }
+    return sqrt(variance) / weights;
+}
+
+size_t model_first_above(const model_point *points, size_t count, double level)
+{
+    while (count > 0 && points[count - 1].efficiency >= level)
+        count--;
+    return count;
+}
+
 double model_crossing(const model_point *points, size_t count, double level)
 {
-    size_t above = count;
-    while (above > 0 && points[above - 1].efficiency >= level)
-        above--;
+    size_t above = model_first_above(points, count, level);
     if (above == count)
         return INFINITY;
     if (above == 0)

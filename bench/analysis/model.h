@@ -19,6 +19,11 @@ typedef struct model_fit {
 model_fit model_fit_line(const model_point *points, size_t count);
 /* The same with the slope held at 1. */
 model_fit model_fit_constant(const model_point *points, size_t count);
+/* The standard error of that c, from those of the points' efficiencies. */
+double model_cost_error(const model_point *points, const double *errors, size_t count);
+
+/* The index of the point from which the efficiency stays at or above `level`, or `count`. */
+size_t model_first_above(const model_point *points, size_t count, double level);
 
 /* The g from which the efficiency stays at or above `level`: the first point's if all are, and
  * INFINITY if the last is not. */

@@ -2,16 +2,12 @@
 #ifndef BENCH_ANALYSIS_WARNINGS_H
 #define BENCH_ANALYSIS_WARNINGS_H
 
-#include "results/results.h"
-
-#include <stdio.h>
+#include "results/summary.h"
 
 /* Those that the machine's record shows before anything is measured. */
-json_t *machine_warnings(const json_t *machine);
+warning_list machine_warnings(const machine_facts *m);
 
-/* Those and the ones that show in the samples and in the rest of `summary`. */
-json_t *run_warnings(const results *r, const json_t *summary);
-
-void print_warnings(const json_t *warnings, FILE *out);
+/* Those and the ones that show in the samples and in the rest of the summary. */
+warning_list run_warnings(const summary *s);
 
 #endif

@@ -1,9 +1,9 @@
 #include "analysis/compare.h"
 
-#include "analysis/report.h"
-#include "analysis/sweep.h"
-#include "analysis/warnings.h"
+#include "analysis/summarise.h"
 #include "cli/commands.h"
+#include "cli/report.h"
+#include "cli/screen.h"
 #include "results/folder.h"
 #include "support/fields.h"
 #include "support/table.h"
@@ -31,143 +31,86 @@ static void add_label(name_list *labels, const char *folder)
     free(path);
 }
 
-static void print_differences(const json_t *comparison, const name_list *labels)
+static void print_differences(const comparison *c)
 {
     table lines = {0};
     size_t i;
     const json_t *difference;
-    json_array_foreach (json_object_get(comparison, "differences"), i, difference)
-        for (size_t run = 0; run < labels->count; run++)
+    json_array_foreach (c->differences, i, difference)
+        for (size_t run = 0; run < c->runs.count; run++)
             table_row(
-                &lines, "%s\t%s\t%s", run ? "" : field_text(difference, "what"), labels->items[run],
+                &lines, "%s\t%s\t%s", run ? "" : field_text(difference, "what"),
+                c->runs.items[run].label,
                 json_string_value(json_array_get(json_object_get(difference, "values"), run)));
-    puts(lines.rows ? "What differs" : "The machines, builds and command lines are the same.");
+    puts(lines.count ? "What differs" : "The machines, builds and command lines are the same.");
     table_print(&lines, stdout);
 }
 
-/* The rows of one section that are about this run. The caller releases the array. */
-static json_t *rows_of(const json_t *comparison, const char *section, size_t run)
+static const char *subject_of(const curve *of, const char *between, const char *id)
 {
-    json_t *rows = json_array();
-    size_t i;
-    json_t *row;
-    json_array_foreach (json_object_get(comparison, section), i, row)
-        if (field_number(row, "run") == (double)run)
-            json_array_append(rows, row);
-    return rows;
+    return of ? lasting_format("%s: %s%s", graph_title(&of->graph), between, of->executor) : id;
 }
 
-typedef struct tally {
-    size_t figures, judged, regressions;
-    double log_sum, log_count;
-} tally;
+static const char *remark_on(const change *c)
+{
+    if (c->judged)
+        return c->regression ? "regression" : "";
+    return c->across_states ? "not judged: the latency states differ" : "not judged: few samples";
+}
 
 /* Each operation and each curve's fit is shown, and of the single points those that regressed. */
-static void add_ratio_row(table *lines, tally *t, const json_t *row)
+static void print_run(const comparison *c, size_t run)
 {
-    bool regression = json_is_true(json_object_get(row, "regression"));
-    bool across = json_is_true(json_object_get(row, "across_states"));
-    double grain_ns = field_number(row, "grain_ns");
-    estimate ratio = field_estimate(row, "ratio", "ratio_ci");
-    t->judged += json_is_boolean(json_object_get(row, "regression"));
-    t->regressions += regression;
-    t->figures += isnan(grain_ns) != 0;
-    if (isnan(grain_ns) && ratio.value > 0 && !across) {
-        t->log_sum += log(ratio.value);
-        t->log_count++;
-    }
-    if (!isnan(grain_ns) && !regression)
-        return;
-
-    char *what =
-        *field_text(row, "id") ? format_text("%s", field_text(row, "id")) : graph_title(row);
-    if (*field_text(row, "executor"))
-        append_text(&what, ": c of ", field_text(row, "executor"));
-    if (!isnan(grain_ns))
-        append_text(&what, " at ", show_duration(grain_ns).text);
-    table_row(
-        lines, "%s\t%s\t%s\t%s\t%s\t%s", what, show_duration(field_number(row, "base_ns")).text,
-        show_duration(field_number(row, "value_ns")).text, show_estimate(ratio, show_number).text,
-        regression ? "regression" : "", across ? "not judged: the latency states differ" : "");
-    free(what);
-}
-
-static json_t *ratios_of(const json_t *comparison, size_t run)
-{
-    json_t *ratios = rows_of(comparison, "ratios", run);
-    json_t *costs = rows_of(comparison, "costs", run);
-    json_array_extend(ratios, costs);
-    json_decref(costs);
-    return ratios;
-}
-
-static tally print_run(const json_t *comparison, const name_list *labels, size_t run)
-{
-    tally t = {0};
     table lines = {0};
-    table_row(&lines, "\t%s\t%s\tratio\t", labels->items[0], labels->items[run]);
-    json_t *ratios = ratios_of(comparison, run);
-    json_t *skipped = rows_of(comparison, "skipped", run);
-    size_t i;
-    const json_t *row;
-    json_array_foreach (ratios, i, row)
-        add_ratio_row(&lines, &t, row);
+    table_row(&lines, "\t%s\t%s\tratio\t", c->runs.items[0].label, c->runs.items[run].label);
+    FOR_EACH (ch, c->changes) {
+        bool whole = isnan(ch->grain_ns);
+        if (ch->run == run && (whole || ch->regression))
+            table_row(&lines, "%s%s%s\t%s\t%s\t%s\t%s", subject_of(ch->curve, "c of ", ch->id),
+                      whole ? "" : " at ", whole ? "" : show_duration(ch->grain_ns).text,
+                      show_duration(ch->base_ns).text, show_duration(ch->value_ns).text,
+                      show_estimate(ch->ratio, show_number).text, remark_on(ch));
+    }
     putchar('\n');
     table_print(&lines, stdout);
 
-    json_array_foreach (skipped, i, row) {
-        char *title = graph_title(row);
-        table_row(&lines, "%s: %s\t%s", title, field_text(row, "executor"),
-                  field_text(row, "reason"));
-        free(title);
-    }
-    if (lines.rows)
+    FOR_EACH (u, c->skipped)
+        if (u->run == run)
+            table_row(&lines, "%s\t%s", subject_of(u->curve, "", u->id), u->reason);
+    if (lines.count)
         puts("\nNot compared");
     table_print(&lines, stdout);
-    json_decref(ratios);
-    json_decref(skipped);
-    return t;
 }
 
-static json_t *sentence_on(tally t, const char *label, const char *base, double tolerance)
+/* The first few of what the run cannot be compared on, a line for each. */
+static const char *list_skipped(const comparison *c, size_t run, bool only_missing)
 {
-    char *text = format_text("%s against %s: %zu cost%s compared", label, base, t.figures,
-                             t.figures == 1 ? "" : "s");
-    if (t.log_count > 0)
-        append_text(&text, "; the geometric mean of the ratios is ",
-                    show_number(exp(t.log_sum / t.log_count)).text);
-    json_t *sentence =
-        t.judged ? json_sprintf("%s. Significantly worse by more than %s: %zu of %zu figures.",
-                                text, show_percent(tolerance).text, t.regressions, t.judged)
-                 : json_sprintf("%s. None could be judged.", text);
-    free(text);
-    return sentence;
+    const char *list = "";
+    size_t count = 0;
+    FOR_EACH (u, c->skipped)
+        if (u->run == run && (u->missing || !only_missing) && count++ < MAX_REASONS)
+            list = lasting_format("%s\n  %s: %s", list, subject_of(u->curve, "", u->id), u->reason);
+    return list;
 }
 
-static void refuse_if_empty(const json_t *comparison, const name_list *labels, size_t run)
+/* A gate passes only if it has seen everything that the base has. */
+static int gate(const comparison *c)
 {
-    json_t *ratios = ratios_of(comparison, run);
-    bool empty = json_array_size(ratios) == 0;
-    json_decref(ratios);
-    if (!empty)
-        return;
-    char *reasons = format_text("%s", "");
-    json_t *skipped = rows_of(comparison, "skipped", run);
-    for (size_t i = 0; i < json_array_size(skipped) && i < MAX_REASONS; i++) {
-        const json_t *row = json_array_get(skipped, i);
-        append_text(&reasons, "\n  ", field_text(row, "executor"));
-        append_text(&reasons, " on ", field_text(row, "scenario"));
-        append_text(&reasons, ": ", field_text(row, "reason"));
+    bool failed = false;
+    bool all_judged = true;
+    for (size_t run = 1; run < c->runs.count; run++) {
+        run_tally t = tally_run(c, run);
+        if (t.missing)
+            complain("--fail-above: %s lacks what the base has, which could hide a regression:%s",
+                     c->runs.items[run].label, list_skipped(c, run, true));
+        failed = failed || t.regressions || t.missing;
+        all_judged = all_judged && t.judged > 0;
     }
-    fail(STATUS_USAGE,
-         "%s and %s have no graph or operation in common, so they cannot be compared%s",
-         labels->items[0], labels->items[run], reasons);
-}
-
-static int write_comparison(const options *o, const json_t *summary)
-{
-    folder_write_json(o->out, "summary.json", summary);
-    return o->no_plots ? STATUS_DONE : draw_folder(o->out, "the same command with --overwrite");
+    if (failed || all_judged)
+        return failed ? STATUS_FAILED : STATUS_DONE;
+    complain("--fail-above could judge nothing. It needs runs in the same latency state, with at "
+             "least 2 rounds for a sweep and 5 for costs; measure again");
+    return STATUS_USAGE;
 }
 
 static void prepare_output(const options *o)
@@ -179,61 +122,66 @@ static void prepare_output(const options *o)
     folder_prepare(o->out, o->overwrite);
 }
 
-static json_t *load_and_compare(const options *o, name_list *labels, double tolerance)
+static void print_run_warnings(const compared_run *run)
 {
-    results runs[MAX_FOLDERS];
-    for (int i = 0; i < o->operand_count; i++) {
-        results_load(&runs[i], o->operands[i]);
-        add_label(labels, o->operands[i]);
+    capture printed;
+    size_t count = print_machine_warnings(run->results->machine, capture_begin(&printed));
+    text_list lines = capture_lines(&printed);
+    if (count)
+        printf("On %s:\n", run->label);
+    print_lines(&lines);
+    free(lines.items);
+}
+
+static int present(const comparison *c, const options *o)
+{
+    FOR_EACH (run, c->runs)
+        print_run_warnings(run);
+    print_differences(c);
+    for (size_t run = 1; run < c->runs.count; run++)
+        print_run(c, run);
+    putchar('\n');
+    print_lines(&c->answer);
+    if (!o->out) {
+        if (!o->no_plots)
+            puts("\nAdd --out DIR for plots with the curves overlaid.");
+        return STATUS_DONE;
     }
-    json_t *comparison = compare_runs(runs, labels->items, labels->count, tolerance);
-    for (size_t i = 0; i < labels->count; i++) {
-        json_t *warnings = machine_warnings(runs[i].machine);
-        if (json_array_size(warnings))
-            printf("On %s:\n", labels->items[i]);
-        print_warnings(warnings, stdout);
-        json_decref(warnings);
-        results_free(&runs[i]);
-    }
-    return comparison;
+    text_list screen = {0};
+    FOR_EACH (sentence, c->answer)
+        add_wrapped(&screen, *sentence);
+    json_t *document = comparison_to_json(c, &screen);
+    folder_write_json(o->out, "summary.json", document);
+    json_decref(document);
+    free(screen.items);
+    return o->no_plots ? STATUS_DONE : draw_folder(o->out, o, "the same command with --overwrite");
 }
 
 static int compare(const options *o)
 {
-    double tolerance = o->has_fail_above ? o->fail_above : DEFAULT_TOLERANCE;
+    results runs[MAX_FOLDERS];
     name_list labels = {0};
-    json_t *comparison = load_and_compare(o, &labels, tolerance);
-    json_t *summary =
-        json_pack("{si s[] so}", "format", RESULTS_FORMAT, "answer", "comparison", comparison);
+    for (int i = 0; i < o->operand_count; i++) {
+        results_load(&runs[i], o->operands[i]);
+        add_label(&labels, o->operands[i]);
+    }
+    comparison c = compare_runs(runs, labels.items, labels.count,
+                                o->has_fail_above ? o->fail_above : DEFAULT_TOLERANCE);
     for (size_t run = 1; run < labels.count; run++)
-        refuse_if_empty(comparison, &labels, run);
+        if (tally_run(&c, run).changes == 0)
+            fail(STATUS_USAGE,
+                 "%s and %s have no graph or operation in common, so they cannot be compared%s",
+                 labels.items[0], labels.items[run], list_skipped(&c, run, false));
     if (o->out)
         prepare_output(o);
 
-    print_differences(comparison, &labels);
-    size_t regressions = 0;
-    bool all_judged = true;
-    for (size_t run = 1; run < labels.count; run++) {
-        tally t = print_run(comparison, &labels, run);
-        regressions += t.regressions;
-        all_judged = all_judged && t.judged > 0;
-        json_array_append_new(field_array(summary, "answer"),
-                              sentence_on(t, labels.items[run], labels.items[0], tolerance));
-    }
-    print_answer(summary);
-    int status = STATUS_DONE;
-    if (o->out)
-        status = write_comparison(o, summary);
-    else if (!o->no_plots)
-        puts("\nAdd --out DIR for plots with the curves overlaid.");
-    json_decref(summary);
+    int status = present(&c, o);
+    int verdict_status = o->has_fail_above ? gate(&c) : STATUS_DONE;
+    comparison_free(&c);
+    for (int i = 0; i < o->operand_count; i++)
+        results_free(&runs[i]);
     name_list_free(&labels);
-
-    if (o->has_fail_above && !regressions && !all_judged)
-        fail(STATUS_USAGE,
-             "--fail-above could judge nothing. It needs runs in the same latency state, with at "
-             "least 2 rounds for a sweep and 5 for costs; measure again");
-    return o->has_fail_above && regressions ? STATUS_FAILED : status;
+    return verdict_status != STATUS_DONE ? verdict_status : status;
 }
 
 const command compare_command = {.name = "compare",

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define NUMBER_FORMAT JSON_REAL_PRECISION(9)
+#define TABLES "@(summary|curves|costs|verdicts|checks)?(-state-+([0-9])).csv"
 
 static const char *default_folder(int number)
 {
@@ -55,7 +56,7 @@ static void make_folders(const char *folder)
 static bool could_be_replaced(DIR *listing, const char *name)
 {
     static const char *const ours =
-        "@(machine.json|samples.jsonl|summary.json|summary.csv|report.html|*.png|*.svg)";
+        "@(machine.json|samples.jsonl|summary.json|report.html|plots|*.png|*.svg|*.pdf|" TABLES ")";
     struct stat about;
     return fnmatch(ours, name, FNM_EXTMATCH) == 0 &&
            !(fstatat(dirfd(listing), name, &about, 0) == 0 && S_ISREG(about.st_mode) &&
@@ -77,15 +78,26 @@ void folder_prepare(const char *folder, bool overwrite)
     closedir(listing);
 }
 
+static void remove_matching(const char *folder, const char *pattern)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (fnmatch(pattern, entry->d_name, FNM_EXTMATCH) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
+}
+
 void folder_clear_summary(const char *folder)
 {
-    static const char *const derived[] = {"summary.json", "summary.csv", "report.html",
-                                          "efficiency.png", "efficiency.svg"};
-    for (size_t i = 0; i < COUNT_OF(derived); i++) {
-        char *path = format_text("%s/%s", folder, derived[i]);
-        unlink(path);
-        free(path);
-    }
+    remove_matching(folder,
+                    "@(summary.json|report.html|@(efficiency|advice).@(png|svg|pdf)|" TABLES ")");
+}
+
+void folder_clear_rarer_states(const char *folder)
+{
+    remove_matching(folder, "@(summary|curves|costs)-state-+([0-9]).csv");
 }
 
 void folder_write(const char *folder, const char *name, const char *text)
@@ -159,11 +171,13 @@ void sample_log_continue(const sample_log *log, const results *r)
         append(log, "\n");
 }
 
-void sample_log_append(const sample_log *log, const json_t *sample)
+void sample_log_append(const sample_log *log, const sample *s)
 {
-    char *line = json_lines(sample, JSON_COMPACT);
+    json_t *members = sample_to_json(s);
+    char *line = json_lines(members, JSON_COMPACT);
     append(log, line);
     free(line);
+    json_decref(members);
 }
 
 void sample_log_close(sample_log *log)

@@ -15,6 +15,8 @@ void folder_prepare(const char *folder, bool overwrite);
 
 /* Removes what an earlier analysis left there. */
 void folder_clear_summary(const char *folder);
+/* Only the tables of the rarer latency states, whose number may have changed since. */
+void folder_clear_rarer_states(const char *folder);
 
 /* Both replace the file in one step. */
 void folder_write(const char *folder, const char *name, const char *text);
@@ -29,7 +31,7 @@ typedef struct sample_log {
 sample_log sample_log_open(const char *folder);
 /* Drops what lies after the intact samples of `r`, which were read from it or are none. */
 void sample_log_continue(const sample_log *log, const results *r);
-void sample_log_append(const sample_log *log, const json_t *sample);
+void sample_log_append(const sample_log *log, const sample *s);
 void sample_log_close(sample_log *log);
 
 /* The value as it will be read back from a file, where numbers have fewer digits. */

@@ -1,6 +1,5 @@
 #include "results/results.h"
 
-#include "part.h"
 #include "support/fail.h"
 #include "support/fields.h"
 #include "support/system.h"
@@ -12,9 +11,6 @@
 #include <sys/stat.h>
 
 #define MAX_FILE_MIB 256
-/* Keeps every product and quotient of a sample's numbers finite. */
-static const double LARGEST = 1e18;
-static const double SMALLEST = 1e-6;
 
 /* A file's bytes, read line by line. */
 typedef struct text_file {
@@ -89,69 +85,19 @@ static char *syntax_problem(const json_error_t *error)
                            : "");
 }
 
-static bool is_plain_text(const json_t *value)
+static char *check_format(const json_t *object, bool required)
 {
-    const char *text = json_string_value(value);
-    for (const char *at = text; at && *at; at++)
-        if ((unsigned char)*at < ' ')
-            return false;
-    return text != NULL;
-}
-
-static bool has_type(const json_t *value, field_type type)
-{
-    double number = json_is_number(value) ? json_number_value(value) : NAN;
-    switch (type) {
-    case FIELD_TEXT:
-        return is_plain_text(value);
-    case FIELD_NUMBER:
-        return fabs(number) <= LARGEST;
-    case FIELD_POSITIVE:
-        return number >= SMALLEST && number <= LARGEST;
-    case FIELD_INDEX:
-    case FIELD_COUNT:
-        return number >= (type == FIELD_COUNT) && number <= LARGEST && number == floor(number);
-    case FIELD_OBJECT:
-        return json_is_object(value);
-    case FIELD_ARRAY:
-        return json_is_array(value);
-    default:
-        return true;
-    }
-}
-
-static char *check_fields(const json_t *object, const field_rule *rules)
-{
-    static const char *const expected[] = {
-        [FIELD_TEXT] = "a line of text",
-        [FIELD_NUMBER] = "a number",
-        [FIELD_POSITIVE] = "a number above zero",
-        [FIELD_INDEX] = "a whole number from 0",
-        [FIELD_COUNT] = "a whole number from 1",
-        [FIELD_OBJECT] = "an object",
-        [FIELD_ARRAY] = "an array",
-    };
-    if (!json_is_object(object))
-        return format_text("damaged: expected a JSON object");
-    for (const field_rule *rule = rules; rule && rule->key; rule++) {
-        const json_t *value = json_object_get(object, rule->key);
-        bool absent = !value || json_is_null(value);
-        if (absent && !rule->optional)
-            return format_text("damaged: \"%s\" is missing", rule->key);
-        if (!absent && !has_type(value, rule->type))
-            return format_text("damaged: \"%s\" must be %s", rule->key, expected[rule->type]);
-    }
+    const json_t *stated = json_object_get(object, "format");
+    double format = field_number(object, "format");
+    if (!stated || json_is_null(stated))
+        return required ? format_text("damaged: \"format\" is missing") : NULL;
+    if (!(format >= 1 && format == floor(format)))
+        return format_text("damaged: \"format\" must be a whole number from 1");
+    if (format > RESULTS_FORMAT)
+        return format_text("format %.0f is newer than this weft-bench, which reads format %d; "
+                           "use a later release",
+                           format, RESULTS_FORMAT);
     return NULL;
-}
-
-static char *check_format(const json_t *object, bool optional)
-{
-    char *problem = check_fields(object, (field_rule[]){{"format", FIELD_COUNT, optional}, {0}});
-    if (!problem && field_number(object, "format") > RESULTS_FORMAT)
-        problem = format_text("format %.0f is newer than this weft-bench, which reads format %d; "
-                              "use a later release",
-                              field_number(object, "format"), RESULTS_FORMAT);
-    return problem;
 }
 
 static char *parse_machine(results *r, text_file *file)
@@ -162,70 +108,74 @@ static char *parse_machine(results *r, text_file *file)
     if (!r->machine)
         return located_at(file, file->at + (size_t)(error.position > 0 ? error.position - 1 : 0),
                           syntax_problem(&error));
-    char *problem = check_format(r->machine, false);
+    r->facts = machine_facts_of(r->machine);
+    char *problem = check_format(r->machine, true);
     const char *member = strstr(start, "\"format\"");
     return problem ? located_at(file, member ? (size_t)(member - file->bytes) : 0, problem) : NULL;
 }
 
-static const char *kind_of(const json_t *sample)
+void results_add(results *r, sample s)
 {
-    return *field_text(sample, "kind") ? field_text(sample, "kind") : sweep_part.name;
+    r->samples = with_room(r->samples, r->count, sizeof s);
+    r->samples[r->count++] = s;
 }
 
-static char *check_sample(const json_t *sample)
+/* Notes the sample in `seen`. A copy is known whatever the order and spelling of its members. */
+static bool is_repeat(json_t *seen, const sample *s)
 {
-    static const field_rule common[] = {
-        {"kind", FIELD_TEXT, true},
-        {"key", FIELD_TEXT, true},
-        {"latency_ns", FIELD_NUMBER, true},
-        {"latency_before_ns", FIELD_POSITIVE, true},
-        {"latency_after_ns", FIELD_POSITIVE, true},
-        {"elapsed_ns", FIELD_NUMBER, true},
-        {"other_load_ns", FIELD_NUMBER, true},
-        {"steal_ns", FIELD_NUMBER, true},
-        {"throttled_ns", FIELD_NUMBER, true},
-        {"retakes", FIELD_ARRAY, true},
-        {0},
-    };
-    char *problem = check_format(sample, true);
-    if (!problem)
-        problem = check_fields(sample, common);
-    const part *owner = part_named(kind_of(sample));
-    if (!problem && owner)
-        problem = check_fields(sample, owner->fields);
+    json_t *line = sample_to_json(s);
+    char *text = json_dumps(line, JSON_COMPACT | JSON_SORT_KEYS);
+    bool repeat = json_object_get(seen, text) != NULL;
+    json_object_set_new_nocheck(seen, text, json_true());
+    free(text);
+    json_decref(line);
+    return repeat;
+}
+
+static char *take_line(results *r, const json_t *line, size_t number, json_t *seen)
+{
+    char *problem = check_format(line, false);
+    if (problem)
+        return problem;
+    sample s;
+    char *damage = sample_from_json(&s, line);
+    if (!damage && !is_repeat(seen, &s)) {
+        results_add(r, s);
+        return NULL;
+    }
+    if (damage)
+        problem = format_text("damaged: %s", damage);
+    else if (s.kind != SAMPLE_FAILURE && r->repeated_lines++ == 0) /* a failure may well recur */
+        r->first_repeated = number;
+    free(damage);
+    sample_free(&s);
     return problem;
-}
-
-void results_add(results *r, json_t *sample)
-{
-    json_array_append_new(field_array(r->samples, kind_of(sample)), sample);
 }
 
 static char *parse_samples(results *r, text_file *file)
 {
-    while (file->at < file->size) {
-        const char *line = file->bytes + file->at;
+    json_t *seen = json_object();
+    char *problem = NULL;
+    while (file->at < file->size && !problem) {
+        const char *start = file->bytes + file->at;
         size_t length = pass_line(file);
-        bool open = line + length == file->bytes + file->size;
-        if (strspn(line, " \t") < length) {
+        bool open = start + length == file->bytes + file->size;
+        if (strspn(start, " \t") < length) {
             json_error_t error;
-            json_t *sample = json_loadb(line, length, JSON_REJECT_DUPLICATES, &error);
+            json_t *line = json_loadb(start, length, JSON_REJECT_DUPLICATES, &error);
             /* A killed writer leaves the start of a line; a power cut may leave zeros. */
-            if (!sample && open && (line[0] == '{' || line[0] == '\0')) {
+            if (!line && open && (start[0] == '{' || start[0] == '\0')) {
                 r->torn_line = file->line;
-                return NULL;
+                break;
             }
-            char *problem = sample ? check_sample(sample) : syntax_problem(&error);
-            if (problem) {
-                json_decref(sample);
-                return located(file, problem);
-            }
-            results_add(r, sample);
+            problem = line ? take_line(r, line, file->line, seen) : syntax_problem(&error);
+            json_decref(line);
         }
         r->intact_bytes = file->at;
         r->line_is_open = open;
     }
-    return NULL;
+    json_decref(seen);
+    return problem ? located(file, problem) : NULL;
 }
 
 static char *read_file(results *r, const char *folder, const char *name,
@@ -239,9 +189,15 @@ static char *read_file(results *r, const char *folder, const char *name,
     return problem;
 }
 
+void results_start(results *r, json_t *machine)
+{
+    *r = (results){.machine = json_incref(machine), .facts = machine_facts_of(machine)};
+    results_find_states(r);
+}
+
 char *results_read(results *r, const char *folder)
 {
-    *r = (results){.samples = json_object()};
+    *r = (results){0};
     char *problem = read_file(r, folder, "machine.json", parse_machine);
     if (!problem)
         problem = read_file(r, folder, "samples.jsonl", parse_samples);
@@ -259,12 +215,10 @@ void results_load(results *r, const char *folder)
 void results_free(results *r)
 {
     json_decref(r->machine);
-    json_decref(r->samples);
+    machine_facts_free(&r->facts);
+    for (size_t i = 0; i < r->count; i++)
+        sample_free(&r->samples[i]);
+    free(r->samples);
     free(r->states);
     *r = (results){0};
-}
-
-const json_t *results_samples(const results *r, const char *kind)
-{
-    return json_object_get(r->samples, kind);
 }

@@ -5,6 +5,8 @@
 
 #include <math.h>
 #include <search.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,6 +73,7 @@ static const member members[] = {
     {OWN(wall_ns), POSITIVE, SWEEP, SWEEP},
     {OWN(serial_ns), POSITIVE, SWEEP, SWEEP},
     {OWN(ceiling), NUMBER, GRAPHS, 0},
+    {OWN(greedy), NUMBER, GRAPHS, 0},
     {OWN(value), NUMBER, PROBE, PROBE},
     {OWN(parameter), NUMBER, PROBE, 0},
     {OWN(count), NUMBER, PROBE, 0},
@@ -110,6 +113,20 @@ const char *lasting_text(const char *text)
     if (!found)
         fail(STATUS_FAILED, "out of memory");
     return *found;
+}
+
+const char *lasting_format(const char *format, ...)
+{
+    char *text = NULL;
+    va_list values;
+    va_start(values, format);
+    int length = vasprintf(&text, format, values);
+    va_end(values);
+    if (length < 0)
+        fail(STATUS_FAILED, "out of memory");
+    const char *lasting = lasting_text(text);
+    free(text);
+    return lasting;
 }
 
 /* Another program may have saved 8 as 8.0, and it is still the same shape. */
@@ -165,6 +182,23 @@ void sample_free(sample *s)
     json_decref(s->attached);
 }
 
+counted_events sample_events(const sample *s)
+{
+    const json_t *counters = json_object_get(s->attached, "counters");
+    counted_events counted = {.domain = field_text(counters, "domain")};
+    const char *name;
+    json_t *event;
+    json_object_foreach (json_object_get(counters, "events"), name, event)
+        APPEND(counted.events, {name, field_text(event, "reason"), field_text(event, "remedy"),
+                                field_number(event, "count") / s->segments});
+    return counted;
+}
+
+const char *sample_kind_name(const sample *s)
+{
+    return s->kind == SAMPLE_UNKNOWN ? field_text(s->attached, "kind") : kind_names[s->kind];
+}
+
 /* ---- Writing ---- */
 
 static json_t *member_to_json(const member *m, const void *place)
@@ -190,9 +224,7 @@ static json_t *member_to_json(const member *m, const void *place)
 
 json_t *sample_to_json(const sample *s)
 {
-    json_t *line = json_object();
-    if (s->kind != SAMPLE_UNKNOWN)
-        json_object_set_new(line, "kind", json_string(kind_names[s->kind]));
+    json_t *line = json_pack("{ss}", "kind", sample_kind_name(s));
     for (const member *m = members; m < members + COUNT_OF(members); m++)
         if (m->kinds >> s->kind & 1)
             json_object_set_new(line, m->name, member_to_json(m, (const char *)s + m->offset));

@@ -2,6 +2,8 @@
 #ifndef BENCH_RESULTS_SAMPLE_H
 #define BENCH_RESULTS_SAMPLE_H
 
+#include "support/list.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -61,7 +63,7 @@ typedef struct sample {
     const char *executor, *role;
     bool uses_fibers, pinned;
     long block;
-    double grain_ns, length, segments, wall_ns, serial_ns, ceiling;
+    double grain_ns, length, segments, wall_ns, serial_ns, ceiling, greedy;
     double involuntary_switches, futex_calls, waits, threads;
     named_number *metrics;
     size_t metric_count;
@@ -88,11 +90,28 @@ void sample_free(sample *s);
 
 /* A copy of `text` that lasts as long as the program. */
 const char *lasting_text(const char *text);
+const char *lasting_format(const char *format, ...) PRINTF_LIKE(1);
 
 /* A shape's members as one lasting text, which is equal for equal shapes. */
 const char *shape_text(const json_t *shape);
 
 bool same_graph_id(const graph_id *a, const graph_id *b);
+
+/* One PAPI event of a sample of counters: its count, or else why there is none. */
+typedef struct event_count {
+    const char *name, *reason, *remedy;
+    double per_segment;
+} event_count;
+
+typedef struct counted_events {
+    const char *domain;
+    LIST(event_count) events; /* the caller frees them */
+} counted_events;
+
+counted_events sample_events(const sample *s);
+
+/* As the line names it, also if it is unknown. */
+const char *sample_kind_name(const sample *s);
 
 /* The line. The caller releases it. */
 json_t *sample_to_json(const sample *s);

@@ -2,7 +2,7 @@
 #include "results/results.h"
 
 #include "support/fail.h"
-#include "support/fields.h"
+#include "support/stats.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,45 +16,21 @@ bool latencies_alike(double a_ns, double b_ns)
     return !(a_ns > b_ns * STATE_FACTOR || b_ns > a_ns * STATE_FACTOR);
 }
 
-const char *sample_disturbance(const json_t *sample)
+disturbance sample_disturbance(const sample *s)
 {
-    double tolerated_ns = TOLERATED_LOSS * field_number(sample, "elapsed_ns");
-    if (!latencies_alike(field_number(sample, "latency_before_ns"),
-                         field_number(sample, "latency_after_ns")))
-        return "latency_changed";
-    if (field_number(sample, "steal_ns") > tolerated_ns * fmax(field_number(sample, "cores"), 1))
-        return "steal";
-    if (field_number(sample, "throttled_ns") > tolerated_ns)
-        return "throttled";
-    return NULL;
+    const sample_conditions *c = &s->conditions;
+    double tolerated_ns = TOLERATED_LOSS * c->elapsed_ns;
+    if (!latencies_alike(c->latency_before_ns, c->latency_after_ns))
+        return LATENCY_CHANGED;
+    if (c->steal_ns > tolerated_ns * fmax((double)s->graph.cores, 1))
+        return STEAL;
+    return c->throttled_ns > tolerated_ns ? THROTTLED : UNDISTURBED;
 }
 
 /* NAN where it does not matter: no line crosses cores in a run on one. */
-static double relevant_latency(const json_t *sample)
+static double relevant_latency(const sample *s)
 {
-    double latency = field_number(sample, "latency_ns");
-    return field_number(sample, "cores") == 1 || !(latency > 0) ? NAN : latency;
-}
-
-static size_t collect_latencies(const results *r, double **latencies)
-{
-    const char *kind;
-    json_t *samples;
-    size_t count = 0;
-    json_object_foreach (r->samples, kind, samples)
-        count += json_array_size(samples);
-    *latencies = allocate(count, sizeof **latencies);
-
-    count = 0;
-    json_object_foreach (r->samples, kind, samples) {
-        for (size_t i = 0; i < json_array_size(samples); i++) {
-            const json_t *sample = json_array_get(samples, i);
-            if (!sample_disturbance(sample) && !isnan(relevant_latency(sample)))
-                (*latencies)[count++] = relevant_latency(sample);
-        }
-    }
-    stats_sort(*latencies, count);
-    return count;
+    return s->graph.cores == 1 || !(s->conditions.latency_ns > 0) ? NAN : s->conditions.latency_ns;
 }
 
 /* The middle of the fullest span whose ends are alike. */
@@ -103,8 +79,12 @@ static int commonest_first(const void *left, const void *right)
 
 void results_find_states(results *r)
 {
-    double *latencies = NULL;
-    size_t count = collect_latencies(r, &latencies);
+    double *latencies = allocate(r->count, sizeof *latencies);
+    size_t count = 0;
+    for (size_t i = 0; i < r->count; i++)
+        if (!sample_disturbance(&r->samples[i]) && !isnan(relevant_latency(&r->samples[i])))
+            latencies[count++] = relevant_latency(&r->samples[i]);
+    stats_sort(latencies, count);
     free(r->states);
     r->states = allocate(count + 1, sizeof *r->states);
     r->state_count = 0;
@@ -115,11 +95,11 @@ void results_find_states(results *r)
     free(latencies);
 }
 
-int results_state(const results *r, const json_t *sample)
+int results_state(const results *r, const sample *s)
 {
-    if (sample_disturbance(sample))
+    if (sample_disturbance(s))
         return SET_ASIDE;
-    double latency = relevant_latency(sample);
+    double latency = relevant_latency(s);
     for (int i = 0; i < r->state_count; i++)
         if (latency >= r->states[i].low_ns && latency <= r->states[i].high_ns)
             return i;

@@ -45,22 +45,32 @@ void stats_sort(double *values, size_t count)
         qsort(values, count, sizeof *values, ascending);
 }
 
-double stats_quantile(const double *values, size_t count, double fraction)
+/* The values that are not NAN, in order. The caller frees them. */
+static double *sorted_copy(const double *values, size_t count, size_t *known)
 {
     double *sorted = allocate(count, sizeof *sorted);
-    size_t known = 0;
+    *known = 0;
     for (size_t i = 0; i < count; i++)
         if (!isnan(values[i]))
-            sorted[known++] = values[i];
+            sorted[(*known)++] = values[i];
+    stats_sort(sorted, *known);
+    return sorted;
+}
 
-    double quantile = NAN;
-    if (known > 0) {
-        stats_sort(sorted, known);
-        double rank = fraction * (double)(known - 1);
-        double below = sorted[(size_t)floor(rank)];
-        double above = sorted[(size_t)ceil(rank)];
-        quantile = below == above ? below : below + (above - below) * (rank - floor(rank));
-    }
+static double sorted_quantile(const double *sorted, size_t count, double fraction)
+{
+    if (count == 0)
+        return NAN;
+    double rank = fraction * (double)(count - 1);
+    double below = sorted[(size_t)floor(rank)];
+    double above = sorted[(size_t)ceil(rank)];
+    return below == above ? below : below + (above - below) * (rank - floor(rank));
+}
+
+double stats_quantile(const double *values, size_t count, double fraction)
+{
+    double *sorted = sorted_copy(values, count, &count);
+    double quantile = sorted_quantile(sorted, count, fraction);
     free(sorted);
     return quantile;
 }
@@ -72,36 +82,15 @@ double stats_median(const double *values, size_t count)
 
 estimate stats_interval(double value, const double *resampled, size_t count)
 {
-    size_t unknown = 0;
-    for (size_t i = 0; i < count; i++)
-        unknown += isnan(resampled[i]) != 0;
-    if (isnan(value) || unknown * 20 > count)
+    size_t known;
+    double *sorted = sorted_copy(resampled, count, &known);
+    double low = sorted_quantile(sorted, known, 0.025);
+    double high = sorted_quantile(sorted, known, 0.975);
+    free(sorted);
+    if (isnan(value) || (count - known) * 20 > count)
         return (estimate){value, NAN, NAN};
     /* A percentile interval can miss a skewed statistic's own value, which no plot can draw. */
-    double low = stats_quantile(resampled, count, 0.025);
-    double high = stats_quantile(resampled, count, 0.975);
     return (estimate){value, low > value ? value : low, high < value ? value : high};
-}
-
-estimate stats_bootstrap(size_t units, statistic_fn *statistic, void *context)
-{
-    size_t *picks = allocate(units, sizeof *picks);
-    for (size_t i = 0; i < units; i++)
-        picks[i] = i;
-    estimate result = {statistic(picks, units, context), NAN, NAN};
-
-    if (units > 1) {
-        double resampled[STATS_RESAMPLES];
-        uint64_t random = BOOTSTRAP_SEED;
-        for (size_t r = 0; r < STATS_RESAMPLES; r++) {
-            for (size_t i = 0; i < units; i++)
-                picks[i] = random_below(&random, units);
-            resampled[r] = statistic(picks, units, context);
-        }
-        result = stats_interval(result.value, resampled, STATS_RESAMPLES);
-    }
-    free(picks);
-    return result;
 }
 
 typedef struct ranked {

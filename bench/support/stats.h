@@ -3,6 +3,7 @@
 #ifndef BENCH_SUPPORT_STATS_H
 #define BENCH_SUPPORT_STATS_H
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,8 @@
 typedef struct estimate {
     double value, low, high;
 } estimate;
+
+#define NO_ESTIMATE ((estimate){NAN, NAN, NAN})
 
 /* A seeded generator: any value is a valid state. */
 uint64_t random_next(uint64_t *state);
@@ -34,11 +37,6 @@ estimate stats_paired_ratio(const double *a, const double *b, size_t count);
 
 /* The same for values that were measured apart. */
 estimate stats_ratio(const double *a, size_t a_count, const double *b, size_t b_count);
-
-/* Any other statistic. It is called with the indices of the units to use, first with each once
- * and then with each resample, and may return NAN. */
-typedef double statistic_fn(const size_t *units, size_t count, void *context);
-estimate stats_bootstrap(size_t units, statistic_fn *statistic, void *context);
 
 /* The medians of STATS_RESAMPLES resamples of `values`, which hold no NAN. The same seed and count
  * draw the same indices, which is how two series are resampled in pairs. */

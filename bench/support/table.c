@@ -1,5 +1,7 @@
 #include "support/table.h"
 
+#include "support/list.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,16 +10,18 @@ enum { MAX_COLUMNS = 64 };
 
 void table_row(table *t, const char *format, ...)
 {
-    if (!t->rows)
-        t->rows = json_array();
+    char *row = NULL;
     va_list values;
     va_start(values, format);
-    json_array_append_new(t->rows, json_vsprintf(format, values));
+    int length = vasprintf(&row, format, values);
     va_end(values);
+    if (length < 0)
+        fail(STATUS_FAILED, "out of memory");
+    t->rows = with_room(t->rows, t->count, sizeof *t->rows);
+    t->rows[t->count++] = row;
 }
 
-/* Characters, not bytes, or a column with "µs" in it would be ragged. */
-static int width_of(const char *cell, size_t bytes)
+int width_of(const char *cell, size_t bytes)
 {
     int width = 0;
     for (size_t i = 0; i < bytes; i++)
@@ -25,8 +29,7 @@ static int width_of(const char *cell, size_t bytes)
     return width;
 }
 
-/* Text from a file must not steer the terminal. */
-static void print_cell(const char *cell, size_t bytes, FILE *out)
+void print_text(const char *cell, size_t bytes, FILE *out)
 {
     for (size_t i = 0; i < bytes; i++)
         fputc((unsigned char)cell[i] < ' ' ? '?' : cell[i], out);
@@ -45,7 +48,7 @@ static void lay_out(const char *row, int *widths, FILE *out)
         gap += 2;
         if (out && bytes > 0) {
             fprintf(out, "%*s", gap, "");
-            print_cell(row, bytes, out);
+            print_text(row, bytes, out);
             gap = 0;
         }
         gap += widths[column] - width;
@@ -58,12 +61,12 @@ static void lay_out(const char *row, int *widths, FILE *out)
 void table_print(table *t, FILE *out)
 {
     int widths[MAX_COLUMNS] = {0};
-    size_t i;
-    json_t *row;
-    json_array_foreach (t->rows, i, row)
-        lay_out(json_string_value(row), widths, NULL);
-    json_array_foreach (t->rows, i, row)
-        lay_out(json_string_value(row), widths, out);
-    json_decref(t->rows);
-    t->rows = NULL;
+    for (size_t i = 0; i < t->count; i++)
+        lay_out(t->rows[i], widths, NULL);
+    for (size_t i = 0; i < t->count; i++) {
+        lay_out(t->rows[i], widths, out);
+        free(t->rows[i]);
+    }
+    free(t->rows);
+    *t = (table){0};
 }

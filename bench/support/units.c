@@ -5,11 +5,14 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static double three_digits(double value)
+static const char *const time_units[] = {" ns", " µs", " ms", " s"};
+
+static double rounded(double value, int digits)
 {
     char text[32];
-    snprintf(text, sizeof text, "%.2e", value);
+    snprintf(text, sizeof text, "%.*e", digits - 1, value);
     return strtod(text, NULL);
 }
 
@@ -17,7 +20,7 @@ static shown with_unit(double value, const char *unit)
 {
     shown result = {"-"};
     if (isfinite(value))
-        snprintf(result.text, sizeof result.text, "%.12g%s", three_digits(value), unit);
+        snprintf(result.text, sizeof result.text, "%.12g%s", rounded(value, 3), unit);
     return result;
 }
 
@@ -26,13 +29,36 @@ shown show_number(double value)
     return with_unit(value, "");
 }
 
+static int time_unit(double ns, int digits)
+{
+    int unit = 0;
+    for (; unit + 1 < (int)COUNT_OF(time_units) && fabs(rounded(ns, digits)) >= 1000; unit++)
+        ns /= 1000;
+    return unit;
+}
+
 shown show_duration(double ns)
 {
-    static const char *const units[] = {" ns", " µs", " ms", " s"};
-    size_t unit = 0;
-    for (; unit + 1 < COUNT_OF(units) && fabs(three_digits(ns)) >= 1000; unit++)
-        ns /= 1000;
-    return with_unit(ns, units[unit]);
+    int unit = time_unit(ns, 3);
+    return with_unit(ns / pow(1000, unit), time_units[unit]);
+}
+
+shown show_rough(double value)
+{
+    return show_number(rounded(value, 2));
+}
+
+shown show_rough_duration(estimate ns)
+{
+    int unit = time_unit(ns.value, 2);
+    double scale = pow(1000, unit);
+    shown result = with_unit(rounded(ns.value / scale, 2), time_units[unit]);
+    size_t used = strlen(result.text);
+    if (isfinite(ns.value) && isfinite(ns.low) && !isnan(ns.high))
+        snprintf(result.text + used, sizeof result.text - used, " [%.20s%s%.20s]",
+                 show_rough(ns.low / scale).text, ns.low < 0 ? " to " : "-",
+                 isinf(ns.high) ? "" : show_rough(ns.high / scale).text);
+    return result;
 }
 
 shown show_bytes(double bytes)

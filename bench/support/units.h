@@ -16,4 +16,8 @@ shown show_bytes(double bytes);                             /* 16 KiB */
 shown show_percent(double share);                           /* 91.2% */
 shown show_estimate(estimate value, shown (*show)(double)); /* 45.6 ns [44 ns, 47.1 ns] */
 
+/* Two digits, for the answer's one screen. */
+shown show_rough(double value);         /* 1.2, 340 */
+shown show_rough_duration(estimate ns); /* 340 ns [320-440]: the interval in the value's unit */
+
 #endif

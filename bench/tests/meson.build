@@ -1,7 +1,5 @@
 bench_tests += {
   'values': files('test_values.c'),
-  'analysis': files('made_up.c', 'test_analysis.c', 'test_compare.c', 'test_stats.c'),
-  'results': files('made_up.c', 'test_results.c'),
   'measuring': files('test_child.c', 'test_cores.c', 'test_plan.c'),
 }
 

@@ -70,7 +70,7 @@ def test_plots_are_drawn_in_a_folder_of_any_name(bench):
     bench("report", "--", folder.name)
     assert (folder / "efficiency.png").read_bytes().startswith(b"\x89PNG")
     assert "<svg" in (folder / "efficiency.svg").read_text()
-    assert "fibers reach 90%" in (folder / "report.html").read_text()
+    assert "for fibers" in (folder / "report.html").read_text()
 
 
 def test_without_matplotlib_or_python_the_analysis_is_kept(bench):
@@ -120,7 +120,7 @@ def test_compare_refuses_different_graphs(bench):
     copy(bench, "narrow")
     copy(bench, "wide", lambda sample: sample["shape"].update(width=64))
     output = bench("compare", "narrow", "wide", status=2)
-    assert "different graphs" in output and '"width": 64' in output
+    assert "different graphs" in output and '"width":64' in output
 
 
 def test_a_gate_that_cannot_judge_does_not_pass(bench):

@@ -7,16 +7,19 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Far more than a recorded window holds or a picture can show. */
 enum { MOST_SPANS = 10000 };
+
+const char *const timeline_executors[TIMELINE_SIDES] = {"threads", "fibers"};
 
 typedef struct span {
     double start_ns, end_ns, cpu, task;
 } span;
 
 typedef struct pair {
-    const json_t *sides[TIMELINE_SIDES];
+    const sample *sides[TIMELINE_SIDES];
     int state;
     double ratio; /* of the run times */
 } pair;
@@ -95,9 +98,14 @@ static double add_piece(json_t *run, const span *piece, const span *end, double 
     return work_ns + add_work(run, tail, window_ns);
 }
 
-static json_t *describe_run(const json_t *sample, double window_ns, size_t core_count)
+static double run_ns(const sample *s)
 {
-    const json_t *stored = json_object_get(sample, "spans");
+    return field_number(s->attached, "run_ns");
+}
+
+static json_t *describe_run(const sample *s, double window_ns, size_t core_count)
+{
+    const json_t *stored = json_object_get(s->attached, "spans");
     size_t count = json_array_size(stored) < MOST_SPANS ? json_array_size(stored) : MOST_SPANS;
     span *pieces = allocate(count, sizeof *pieces);
     double *lengths = allocate(count, sizeof *lengths);
@@ -109,14 +117,14 @@ static json_t *describe_run(const json_t *sample, double window_ns, size_t core_
     free(lengths);
     qsort(pieces, count, sizeof *pieces, by_core_and_start);
 
-    json_t *run = json_pack("{ss s[]}", "executor", field_text(sample, "executor"), "spans");
+    json_t *run = json_pack("{ss s[]}", "executor", s->executor, "spans");
     double finished = 0;
     double work_ns = 0;
     for (const span *piece = pieces; piece < pieces + count; piece++) {
         finished += piece->end_ns <= window_ns;
         work_ns += add_piece(run, piece, pieces + count, usual_ns, window_ns);
     }
-    field_set_number(run, "run_ns", field_number(sample, "run_ns"));
+    field_set_number(run, "run_ns", run_ns(s));
     field_set_number(run, "finished", finished);
     field_set_number(run, "work_share", work_ns / (window_ns * (double)core_count));
     free(pieces);
@@ -125,10 +133,12 @@ static json_t *describe_run(const json_t *sample, double window_ns, size_t core_
 
 static json_t *describe(const results *r, const pair *chosen)
 {
-    const json_t *first = chosen->sides[0];
-    json_t *timeline = json_object();
-    field_copy(timeline, first,
-               (const char *[]){"scenario", "round", "grain_ns", "window_ns", "cpus", NULL});
+    const sample *lead = chosen->sides[0];
+    const json_t *first = lead->attached;
+    json_t *timeline = json_pack("{ss}", "scenario", lead->graph.scenario);
+    field_set_number(timeline, "round", (double)lead->round);
+    field_set_number(timeline, "grain_ns", lead->grain_ns);
+    field_copy(timeline, first, (const char *[]){"window_ns", "cpus", NULL});
     size_t core_count = json_array_size(json_object_get(first, "cpus"));
     field_set_number(timeline, "latency_ns",
                      core_count > 1 ? r->states[chosen->state].latency_ns : NAN);
@@ -139,14 +149,22 @@ static json_t *describe(const results *r, const pair *chosen)
     return timeline;
 }
 
-/* The two samples of a round follow each other. False unless they can be compared. */
-static bool make_pair(pair *out, const results *r, const json_t *a, const json_t *b)
+static bool is_recording(const sample *s)
 {
-    bool swapped = field_is(b, "executor", timeline_executors[0]);
+    return s->kind == SAMPLE_TIMELINE && run_ns(s) > 0 &&
+           field_number(s->attached, "window_ns") > 0 &&
+           json_array_size(json_object_get(s->attached, "cpus")) > 0;
+}
+
+/* The two samples of a round follow each other. False unless they can be compared. */
+static bool make_pair(pair *out, const results *r, const sample *a, const sample *b)
+{
+    if (!is_recording(a) || !is_recording(b))
+        return false;
+    bool swapped = strcmp(b->executor, timeline_executors[0]) == 0;
     *out = (pair){{swapped ? b : a, swapped ? a : b}, results_state(r, a), 0};
-    out->ratio = field_number(out->sides[0], "run_ns") / field_number(out->sides[1], "run_ns");
-    return field_number(a, "round") == field_number(b, "round") && out->state != SET_ASIDE &&
-           out->state == results_state(r, b);
+    out->ratio = run_ns(out->sides[0]) / run_ns(out->sides[1]);
+    return a->round == b->round && out->state != SET_ASIDE && out->state == results_state(r, b);
 }
 
 static int by_state_and_ratio(const void *left, const void *right)
@@ -156,21 +174,19 @@ static int by_state_and_ratio(const void *left, const void *right)
     return a->state != b->state ? a->state - b->state : order(a->ratio, b->ratio);
 }
 
-void timeline_analyse(const results *r, json_t *summary)
+json_t *timeline_summary(const results *r)
 {
-    const json_t *samples = results_samples(r, timeline_part.name);
-    pair *pairs = allocate(json_array_size(samples), sizeof *pairs);
+    pair *pairs = allocate(r->count, sizeof *pairs);
     size_t count = 0;
-    for (size_t i = 1; i < json_array_size(samples); i++)
-        count +=
-            make_pair(&pairs[count], r, json_array_get(samples, i - 1), json_array_get(samples, i));
+    for (size_t i = 1; i < r->count; i++)
+        count += make_pair(&pairs[count], r, &r->samples[i - 1], &r->samples[i]);
     qsort(pairs, count, sizeof *pairs, by_state_and_ratio);
 
     size_t in_first_state = 0;
     while (in_first_state < count && pairs[in_first_state].state == pairs[0].state)
         in_first_state++;
     /* Of two middle rounds, the one that is kinder to threads. */
-    json_object_set_new(summary, "timeline",
-                        count ? describe(r, &pairs[(in_first_state - 1) / 2]) : json_null());
+    json_t *timeline = count ? describe(r, &pairs[(in_first_state - 1) / 2]) : json_null();
     free(pairs);
+    return timeline;
 }

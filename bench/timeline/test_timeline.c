@@ -12,12 +12,15 @@ static const double FAR_NS = 235;
 static json_t *add_sample(results *r, int round, const char *executor, double run_ns,
                           double latency_ns)
 {
-    json_t *sample =
+    json_t *line =
         json_pack("{ss ss ss si sf sf si si s[ii] s[]}", "kind", "timeline", "scenario", "pipeline",
                   "executor", executor, "round", round, "run_ns", run_ns, "latency_ns", latency_ns,
                   "grain_ns", 10, "window_ns", 100, "cpus", 4, 6, "spans");
-    results_add(r, sample);
-    return sample;
+    sample s;
+    cr_assert_null(sample_from_json(&s, line));
+    json_decref(line);
+    results_add(r, s);
+    return s.attached;
 }
 
 static void add_round(results *r, int round, double ratio, double latency_ns)
@@ -29,11 +32,8 @@ static void add_round(results *r, int round, double ratio, double latency_ns)
 /* Frees `r`. */
 static json_t *timeline_of(results *r)
 {
-    json_t *summary = json_object();
     results_find_states(r);
-    timeline_analyse(r, summary);
-    json_t *timeline = json_incref(json_object_get(summary, "timeline"));
-    json_decref(summary);
+    json_t *timeline = timeline_summary(r);
     results_free(r);
     return timeline;
 }
@@ -53,7 +53,7 @@ Test(timeline, an_excerpt_keeps_what_reaches_into_the_window)
 
 Test(timeline, shows_the_median_round_of_the_commonest_state)
 {
-    results r = {.samples = json_object()};
+    results r = {0};
     add_round(&r, 0, 9, NEAR_NS);
     add_round(&r, 1, 20, FAR_NS);
     add_round(&r, 2, 1.5, NEAR_NS);
@@ -70,13 +70,13 @@ Test(timeline, shows_the_median_round_of_the_commonest_state)
 
 Test(timeline, never_pairs_across_states_or_rounds)
 {
-    results r = {.samples = json_object()};
+    results r = {0};
     add_sample(&r, 0, "threads", 2000, FAR_NS);
     add_sample(&r, 0, "fibers", 1000, NEAR_NS);
     add_sample(&r, 1, "threads", 2000, NEAR_NS);
     cr_assert(json_is_null(timeline_of(&r)));
 
-    r = (results){.samples = json_object()};
+    r = (results){0};
     cr_assert(json_is_null(timeline_of(&r)));
 }
 
@@ -84,7 +84,7 @@ Test(timeline, never_pairs_across_states_or_rounds)
 static const json_t *run_with(const char *spans)
 {
     static json_t *timeline;
-    results r = {.samples = json_object()};
+    results r = {0};
     json_object_set_new(add_sample(&r, 0, "threads", 2000, NEAR_NS), "spans",
                         json_loads(spans, 0, NULL));
     add_sample(&r, 0, "fibers", 1000, NEAR_NS);

@@ -1,5 +1,2 @@
-bench_sources += files('apply.c', 'prediction.c', 'words.c')
-bench_tests += {
-  'prediction': files('tests/prediction_test.c'),
-  'many-cores': files('tests/many_cores_test.c'),
-}
+bench_sources += files('apply.c')
+bench_tests += {'many-cores': files('tests/many_cores_test.c')}

@@ -1,0 +1,196 @@
+/* The measurements of the claims that rest on the granularity sweep. */
+#include "analysis/claims/claims.h"
+
+#include "analysis/curves.h"
+#include "support/units.h"
+
+#include <string.h>
+
+/* No sample tells a smaller share of a cost from none. */
+static const double FINEST_RATIO = 0.01;
+
+static bool is_unhindered(const graph_id *graph)
+{
+    return graph->added_cost_ns == 0 && graph->workers <= graph->cores;
+}
+
+long most_cores(const curve_list *curves)
+{
+    long most = 0;
+    FOR_EACH (c, *curves)
+        if (is_unhindered(&c->graph) && (!*c->graph.variant || is_uneven(c->graph.variant)) &&
+            c->state == 0 && c->graph.cores > most)
+            most = c->graph.cores;
+    return most;
+}
+
+const curve *subject_curve(const curve_list *curves, subject s, int state)
+{
+    FOR_EACH (c, *curves)
+        if (c->state == state && c->graph.cores == s.cores && is_unhindered(&c->graph) &&
+            !strcmp(c->executor, s.name) && !strcmp(c->graph.scenario, s.scenario) &&
+            !strcmp(c->graph.variant, s.variant))
+            return c;
+    return NULL;
+}
+
+/* The subject's curve in the commonest state that has one, or NULL. */
+static const curve *any_curve(const evidence *e, subject s)
+{
+    const curve *c = NULL;
+    for (int state = 0; state < e->results->state_count && !c; state++)
+        c = subject_curve(e->curves, s, state);
+    return c;
+}
+
+finding not_swept(subject s)
+{
+    return demoted((finding){.measured = NO_ESTIMATE}, UNMEASURED,
+                   *s.scenario
+                       ? lasting_format("this run has no curve of %s on %s", s.name, s.scenario)
+                       : "this run has no curve to judge");
+}
+
+/* ---- Whole curves ---- */
+
+finding measure_g90(const evidence *e, subject s)
+{
+    const curve *c = subject_curve(e->curves, s, 0);
+    if (!c)
+        return not_swept(s);
+    wish_crossing(e->wishes, c);
+    estimate g90 = c->g90.g_ns;
+    finding f = found(g90, c->g90.samples);
+    if (c->g90.kind == AT_MOST) {
+        f.measured = (estimate){NAN, 0, g90.high};
+        f.detail = "above 90% from the finest grain swept";
+        if (isinf(g90.high))
+            f = demoted(found(NO_ESTIMATE, f.samples), DOUBTFUL,
+                        "the coarsest grain swept may lie below 90%");
+    } else if (c->g90.kind == NOT_REACHED) {
+        const point *last = &c->points.items[c->points.count - 1];
+        f.measured = (estimate){NAN, fmin(last->g_ns, g90.low), INFINITY};
+        f.detail = lasting_format("not reached: %s at the coarsest grain swept",
+                                  show_percent(last->efficiency.value).text);
+    }
+    return f;
+}
+
+/* ---- One grain, block by block ---- */
+
+/* A figure for each block, for one executor and for the one that it is compared with. */
+typedef struct blocks {
+    size_t count;
+    double *its, *others;
+} blocks;
+
+typedef struct pairing {
+    const char *other;
+    double grain_ns;
+    sample_fn *figure;
+    finding (*judge)(blocks b);
+} pairing;
+
+static blocks pair_blocks(const curve *its, const curve *others, pairing p)
+{
+    sample_list paired[2] = {0};
+    if (its && others)
+        pair_points(curve_point(its, p.grain_ns), curve_point(others, p.grain_ns), paired);
+    blocks b = {paired[0].count, samples_values(paired[0], p.figure),
+                samples_values(paired[1], p.figure)};
+    free(paired[0].items);
+    free(paired[1].items);
+    return b;
+}
+
+static finding compare(const evidence *e, subject s, pairing p)
+{
+    subject other = s;
+    other.name = p.other;
+    const curve *sides[] = {any_curve(e, s), any_curve(e, other)};
+    if (!sides[0] || !sides[1])
+        return not_swept(sides[0] ? other : s);
+    wish_grain(e->wishes, sides[0], p.grain_ns);
+    wish_grain(e->wishes, sides[1], p.grain_ns);
+
+    finding f = demoted(
+        (finding){.measured = NO_ESTIMATE}, UNMEASURED,
+        lasting_format("this run has no usable sample at g = %s", show_duration(p.grain_ns).text));
+    for (int state = 0; state < e->results->state_count && f.samples < ENOUGH_SAMPLES; state++) {
+        blocks b = pair_blocks(subject_curve(e->curves, s, state),
+                               subject_curve(e->curves, other, state), p);
+        if (b.count > f.samples) {
+            f = p.judge(b);
+            f.state = state;
+        }
+        free(b.its);
+        free(b.others);
+    }
+    return f;
+}
+
+static finding beside_medians(estimate measured, blocks b, shown (*show)(double))
+{
+    finding f = found(measured, b.count);
+    f.detail = lasting_format("%s against %s", show(stats_median(b.its, b.count)).text,
+                              show(stats_median(b.others, b.count)).text);
+    return f;
+}
+
+/* Taken upside down, since the cheaper one's c can be zero or less. The ratio is then unbounded. */
+static finding cost_ratio(blocks b)
+{
+    estimate inverse = stats_paired_ratio(b.others, b.its, b.count);
+    estimate measured = {1 / inverse.value, 1 / inverse.high, 1 / inverse.low};
+    if (inverse.low <= 0)
+        measured = (estimate){NAN, 1 / fmax(inverse.high, FINEST_RATIO), INFINITY};
+    return beside_medians(measured, b, show_duration);
+}
+
+static finding efficiency_gap(blocks b)
+{
+    double *gaps = allocate(b.count, sizeof *gaps);
+    for (size_t i = 0; i < b.count; i++)
+        gaps[i] = b.its[i] - b.others[i];
+    estimate gap = stats_median_estimate(gaps, b.count);
+    free(gaps);
+    return beside_medians(gap, b, show_percent);
+}
+
+static finding own_median(blocks b)
+{
+    estimate median = stats_median_estimate(b.its, b.count);
+    return isnan(median.value) ? demoted(found(median, b.count), UNTESTABLE,
+                                         "its samples do not count calls or switches")
+                               : found(median, b.count);
+}
+
+static double kernel_entries(const sample *s)
+{
+    return fmax(s->futex_calls, s->kernel_switches) / s->segments;
+}
+
+finding measure_thread_per_task(const evidence *e, subject s)
+{
+    return compare(e, s, (pairing){"pool", 10e3, sample_cost, cost_ratio});
+}
+
+finding measure_pool_loss(const evidence *e, subject s)
+{
+    return compare(e, s, (pairing){"pool", 10e3, sample_efficiency, efficiency_gap});
+}
+
+finding measure_elastic_loss(const evidence *e, subject s)
+{
+    return compare(e, s, (pairing){"pool-elastic", 10e3, sample_efficiency, efficiency_gap});
+}
+
+finding measure_kernel_entries(const evidence *e, subject s)
+{
+    return compare(e, s, (pairing){s.name, 1e3, kernel_entries, own_median});
+}
+
+finding measure_coarse_gap(const evidence *e, subject s)
+{
+    return compare(e, s, (pairing){"pool", 1e6, sample_efficiency, efficiency_gap});
+}

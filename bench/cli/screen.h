@@ -1,0 +1,32 @@
+/* The answer, on one screen. */
+#ifndef BENCH_CLI_SCREEN_H
+#define BENCH_CLI_SCREEN_H
+
+#include "results/summary.h"
+
+#include <stdio.h>
+
+/* Of 50 lines, the rest say where the results go, and where they went. */
+enum { SCREEN_LINES = 46, SCREEN_COLUMNS = 100 };
+
+/* Its lines, which last. The caller frees the list. */
+text_list answer_screen(const summary *s);
+
+/* Whether these lines fit on the screen, beside so many others. */
+bool fits_screen(const text_list *lines, size_t others);
+void print_lines(const text_list *lines);
+
+/* Adds a text, broken into lines at its spaces. */
+void add_wrapped(text_list *lines, const char *text);
+
+/* Collects what is printed to a stream, as lines. */
+typedef struct capture {
+    FILE *stream;
+    char *text;
+    size_t size;
+} capture;
+
+FILE *capture_begin(capture *c);
+text_list capture_lines(capture *c); /* ends it */
+
+#endif
