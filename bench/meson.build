@@ -51,7 +51,6 @@ bench_support_dep = declare_dependency(
     files(
       'support/cgroup.c',
       'support/child.c',
-      'support/conditions.c',
       'support/cores.c',
       'support/fail.c',
       'support/fields.c',
@@ -70,24 +69,28 @@ bench_support_dep = declare_dependency(
 # Criterion files, linked with all of weft-bench but its main. Programs are those that weft-bench
 # starts; they are installed in bench_libexec.
 bench_sources = files(
+  'cli/apply.c',
   'cli/commands.c',
   'cli/compare.c',
+  'cli/measuring.c',
+  'cli/options.c',
   'cli/report.c',
   'cli/screen.c',
   'cli/tables.c',
-  'cli/options.c',
-  'cli/parts.c',
   'measure/catalog.c',
+  'measure/cells.c',
   'measure/choice.c',
-  'measure/counters.c',
+  'measure/conditions.c',
   'measure/machine.c',
   'measure/plan.c',
   'measure/probes.c',
   'measure/progress.c',
   'measure/runner.c',
+  'measure/sampling.c',
   'measure/session.c',
   'measure/shapes.c',
   'measure/sweep.c',
+  'measure/timeline.c',
   'measure/trial.c',
 )
 bench_deps = [bench_support_dep]

@@ -82,12 +82,13 @@ struct scenario {
     const char *name;
     const char *about;
     struct shape defaults;
-    bool recursive;    /* uses waiting_ops.fork */
-    bool workload;     /* a real program: its input sets its length, and it can be applied */
-    bool on_request;   /* left out of the default run */
-    bool is_data;      /* its graph is a struct dag_run, which any runtime's interpreter runs */
-    bool from_file;    /* that data is params->dag, which comes from --input */
-    dag_wire_fn *wire; /* or else this makes it */
+    bool recursive;      /* uses waiting_ops.fork */
+    bool workload;       /* a real program: its input sets its length, and it can be applied */
+    bool on_request;     /* left out of the default run */
+    bool is_data;        /* its graph is a struct dag_run, which any runtime's interpreter runs */
+    bool from_file;      /* that data is params->dag, which comes from --input */
+    dag_wire_fn *wire;   /* or else this makes it */
+    const char *control; /* of a workload: the same job cut so that it needs no fibers, or NULL */
     double min_grain_ns, max_grain_ns; /* the grains that it can be cut to; 0: any */
 
     /* Synthetic graphs only: segments per unit of length, and the least length

@@ -1,31 +1,18 @@
 #include "cli/commands.h"
 
-#include "analysis/report.h"
-#include "analysis/warnings.h"
+#include "cli/report.h"
 #include "measure/catalog.h"
+#include "measure/choice.h"
 #include "measure/machine.h"
-#include "measure/session.h"
 #include "measure/shapes.h"
-#include "measure/sweep.h"
 #include "support/fields.h"
 #include "support/table.h"
-#include "timeline/timeline.h"
 
 #include <stdlib.h>
 
-static int run(const options *o)
-{
-    return session_run(o, (const part *const[]){&sweep_part, &counters_part, &timeline_part, NULL});
-}
-
-const command run_command = {.name = "run",
-                             .purpose = "sweep the task size on each executor, fit and plot",
-                             .accepts = OPTION_MEASURE | OPTION_EXECUTOR | OPTION_SWEEP,
-                             .run = run};
-
 static int report(const options *o)
 {
-    return report_folder(o->operands[0], !o->no_plots);
+    return report_folder(o->operands[0], o);
 }
 
 const command report_command = {.name = "report",
@@ -36,7 +23,7 @@ const command report_command = {.name = "report",
                                 .accepts = OPTION_REPORT,
                                 .run = report};
 
-static void print_json(const json_t *value)
+void print_json(const json_t *value)
 {
     json_dumpf(value, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
     putchar('\n');
@@ -54,10 +41,9 @@ static void print_record(const json_t *record)
     table_print(&lines, stdout);
     json_decref(flat);
 
-    json_t *warnings = machine_warnings(record);
-    puts(json_array_size(warnings) ? "" : "\nNothing that is known here would bias a run.");
-    print_warnings(warnings, stdout);
-    json_decref(warnings);
+    putchar('\n');
+    if (print_machine_warnings(record, stdout) == 0)
+        puts("Nothing that is known here would bias a run.");
 }
 
 static int machine(const options *o)

@@ -1,5 +1,5 @@
 #include "build_info.h"
-#include "part.h"
+#include "cli/commands.h"
 #include "results/folder.h"
 #include "support/fields.h"
 #include "support/table.h"
@@ -12,6 +12,20 @@
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+
+/* clang-format off */
+static const command *const all_commands[] = {
+    &run_command,
+    &costs_command,
+    &claims_command,
+    &report_command,
+    &compare_command,
+    &apply_command,
+    &machine_command,
+    &list_command,
+    NULL,
+};
+/* clang-format on */
 
 static void print_overview(FILE *out)
 {
@@ -65,6 +79,8 @@ static void recall_options(options *o, const command *c)
     *o = recalled;
     o->out = folder;
     o->input = typed.input;
+    o->dry_run = typed.dry_run;
+    o->json = typed.json;
     o->no_plots = typed.no_plots;
     o->no_titles = typed.no_titles;
     o->verbose = typed.verbose;

@@ -1,12 +1,13 @@
 #include "cli/options.h"
 
-#include "part.h"
 #include "runner/sample.h"
 #include "support/table.h"
 #include "support/values.h"
 
 #include <getopt.h>
+#include <jansson.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -89,6 +90,10 @@ static const option_row rows[] = {
      "stop a sample as hung after this long"},
     {"seed", "N", OPTION_SESSION, INT, AT(seed), {VALUE_WHOLE, 0, INT_MAX},
      "for the order of samples and for uneven task sizes"},
+    {"dry-run", NULL, OPTION_SESSION, FLAG, AT(dry_run), NO_RULE,
+     "print the plan and measure nothing"},
+    {"topology", "FILE", OPTION_SESSION, PATH, AT(topology), NO_RULE,
+     "with --dry-run: plan for the machine in this hwloc XML file"},
     {"env", "NAME=VALUE", OPTION_SESSION, SETTINGS, AT(environment), NO_RULE,
      "a variable for the runners, which inherit none that tunes a runtime"},
     {"fail-above", "10%", OPTION_COMPARE, NUMBER, AT(fail_above), {VALUE_PERCENT, 0, 1000},

@@ -2,9 +2,9 @@
 
 #include "build_info.h"
 #include "measure/catalog.h"
+#include "measure/conditions.h"
 #include "results/results.h"
 #include "support/cgroup.h"
-#include "support/conditions.h"
 #include "support/fail.h"
 #include "support/fields.h"
 #include "support/programs.h"
@@ -243,37 +243,4 @@ json_t *machine_record(const cores *c)
                      "system", describe_system(&names, c), "limits", describe_limits(), "cpus",
                      cpus, "cpus_left_out", text_or_null(c->left_out), "conditions",
                      describe_conditions(c), "build", describe_build());
-}
-
-json_t *machine_differences(const json_t *records, const char *const *members)
-{
-    json_t *flats = json_array();
-    json_t *paths = json_object();
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *flat = json_object();
-        for (const char *const *member = members; *member; member++)
-            field_flatten(flat, *member, json_object_get(json_array_get(records, i), *member));
-        json_object_update(paths, flat);
-        json_array_append_new(flats, flat);
-    }
-
-    json_t *differences = json_array();
-    const char *path;
-    json_t *last;
-    json_object_foreach (paths, path, last) {
-        json_t *values = json_array();
-        bool same = true;
-        for (size_t i = 0; i < json_array_size(flats); i++) {
-            json_t *value = json_object_get(json_array_get(flats, i), path);
-            same = same && json_equal(value, last);
-            json_array_append_new(values, value ? json_incref(value) : json_string("unknown"));
-        }
-        if (!same)
-            json_array_append_new(differences,
-                                  json_pack("{ss sO}", "what", path, "values", values));
-        json_decref(values);
-    }
-    json_decref(flats);
-    json_decref(paths);
-    return differences;
 }

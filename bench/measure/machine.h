@@ -9,8 +9,4 @@
 /* All but the command line and the plan. It watches the load for a tenth of a second. */
 json_t *machine_record(const cores *c);
 
-/* Where an array of records differ under these members (up to NULL): an array of
- * {"what": "build.commit", "values": [a text for each record]}. */
-json_t *machine_differences(const json_t *records, const char *const *members);
-
 #endif

@@ -1,43 +1,62 @@
-/* What a sweep will measure. It follows from the options and the cores alone, never from a
- * timing, so that a resumed run makes the same plan. */
+/* What a run will measure. It follows from the options and the cores alone, never from a timing,
+ * so that a resumed run makes the same plan.
+ *
+ * A point is one thing that is sampled again and again: an executor on one graph at one grain, or
+ * an operation in one implementation. A block holds the points that are compared with each other,
+ * and so are sampled back to back. */
 #ifndef BENCH_MEASURE_PLAN_H
 #define BENCH_MEASURE_PLAN_H
 
-#include "cli/options.h"
 #include "measure/catalog.h"
+#include "measure/options.h"
+#include "results/sample.h"
 #include "support/cores.h"
 
-/* An executor, under the name that its samples get. */
-typedef struct entrant {
-    const struct catalog_entry *entry;
-    const char *name;
-} entrant;
+typedef struct session session; /* session.h */
 
-/* One graph, worker count and grain. Each round measures it once, as a block. */
-typedef struct cell {
-    const struct scenario *scenario;
-    struct graph_params params; /* all but the length and the iterations */
-    json_t *identity;           /* scenario, shape, variant, workers, cores and grain_ns */
-    int workers;
-    entrant *entrants;
-    size_t entrant_count;
-} cell;
+enum { RUNS_ROUNDS = -1 }; /* as many as plan_make finds time for */
 
-typedef struct sweep_plan {
-    cell *cells; /* those of one graph are neighbours, by rising grain */
-    size_t cell_count;
-    int rounds;
-    double sample_ns;
+typedef struct plan_point {
+    sample identity; /* what all its samples have in common; their keys are this key and a round */
+    int rounds;      /* the samples that it gets in any case; 0 for a point in reserve */
+    double seconds;  /* for one sample: a guess at first, and then as timed */
+    void *own;       /* for its block's `take` */
+
+    long next_round;
+    bool given_up;
+} plan_point;
+
+typedef struct plan_block {
+    const char *label;
+    LIST(plan_point) points;
+    /* Completes `out`, which arrives as the point's identity with a round and a number for this
+     * visit to the block. False, after session_fail or not, gives the point up. */
+    bool (*take)(session *s, plan_point *p, sample *out);
+
+    long next_round;
+} plan_block;
+
+typedef struct plan {
+    LIST(plan_block) blocks;
+    double rounds_s; /* a guess at the time that the points' rounds take */
+    /* Until then, further samples go where they decide something. 0: there are none. */
+    double limit_s;
     json_t *record; /* for machine.json */
-} sweep_plan;
+} plan;
 
 /* Ends with status 2 on options that cannot be met. The plan lasts as long as the program. */
-void plan_sweep(sweep_plan *plan, const options *o, const cores *c, const struct catalog *catalog);
+plan plan_make(const options *o, const cores *c, const struct catalog *catalog);
 
-/* How long a graph of this length takes on the cell's cores with no overhead. */
-double cell_work_ns(const cell *c, uint64_t length);
+/* How long the run should take at most. */
+double plan_seconds(const plan *p);
 
-/* "fibers", "peer" or "baseline". */
-const char *executor_role(const struct catalog_entry *entry);
+/* Each of these adds its blocks with samples of `sample_ns`, and its part of the record. */
+void plan_sweep(plan *p, const options *o, const cores *c, const struct catalog *catalog,
+                double sample_ns);
+void plan_probes(plan *p, const options *o, const cores *c, const struct catalog *catalog,
+                 double sample_ns);
+
+/* A guess at starting a runner and reading the conditions around it. */
+#define SAMPLE_OVERHEAD_NS 5e6
 
 #endif

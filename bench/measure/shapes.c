@@ -1,11 +1,15 @@
 #include "measure/shapes.h"
 
+#include "results/sample.h"
 #include "support/fail.h"
 #include "support/fields.h"
 #include "support/units.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+/* Tasks from a quarter of their mean size to four times it. */
+static const double UNEVEN = 4;
 
 static size_t resolve_width(const struct scenario *scenario, double asked)
 {
@@ -47,7 +51,7 @@ static void add_standard_variants(shape_list *list, const struct scenario *scena
         {.width = resolve_width(scenario, -4)},
         {.buffer = 1},
         {.buffer = 64},
-        {.imbalance = 4},
+        {.imbalance = UNEVEN},
         {.working_set = 16 << 10},
     };
     for (size_t i = 0; i < COUNT_OF(changes); i++)
@@ -78,6 +82,10 @@ void shapes_of(shape_list *out, const struct scenario *scenario, const options *
     }
     if (o->variants)
         add_standard_variants(out, scenario, base);
+    out->by_default = !o->variants && !o->grains_ns.count && !o->widths.count &&
+                      !o->buffers.count && !o->imbalances.count && !o->working_sets.count;
+    if (out->by_default)
+        add_variant(out, scenario, base, (struct shape){.imbalance = UNEVEN});
 }
 
 void shapes_check_options(const struct scenario *const *chosen, const options *o)
@@ -114,7 +122,7 @@ json_t *shape_members(struct shape shape, int busy)
     return members;
 }
 
-json_t *shape_variant(const struct scenario *scenario, struct shape shape, int busy)
+const char *shape_variant(const struct scenario *scenario, struct shape shape, int busy)
 {
     const struct shape *usual = &scenario->defaults;
     const struct {
@@ -136,7 +144,7 @@ json_t *shape_variant(const struct scenario *scenario, struct shape shape, int b
             append_text(&words, " ", members[i].value.text);
         }
     }
-    json_t *variant = json_string(words ? words : "");
+    const char *variant = lasting_text(words ? words : "");
     free(words);
     return variant;
 }

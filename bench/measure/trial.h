@@ -1,47 +1,49 @@
-/* One executor on one cell: its length, from a pilot run, and its samples. */
+/* One executor on one cell: the length of its graph, its serial time and its samples. */
 #ifndef BENCH_MEASURE_TRIAL_H
 #define BENCH_MEASURE_TRIAL_H
 
-#include "measure/plan.h"
+#include "measure/cells.h"
 #include "measure/session.h"
-#include "runner/sample.h"
-
-typedef struct trial {
-    const cell *cell;
-    const entrant *entrant;
-    uint64_t length;   /* 0 until it is chosen */
-    double segment_ns; /* P T / N when it was last run; 0 before */
-    struct outcome expected;
-    uint64_t expected_length; /* the length that `expected` is for */
-    bool given_up;
-} trial;
-
-/* All of these end the program on a wrong result. If the child fails they report that, give the
- * trial up, and return false, NAN or NULL. */
-
-/* Chooses the length at which a sample lasts `sample_ns`. `overhead_ns` is a guess at c. */
-bool trial_pilot(session *s, trial *t, double sample_ns, double overhead_ns);
 
 typedef struct serial_time {
-    double segment_ns; /* NAN until it is measured */
+    long visit; /* to the block, in which it was measured; -1 before */
+    double segment_ns;
     double iterations; /* of the kernel, in the mean segment of that run */
     double iteration_ns;
 } serial_time;
 
-/* A serial run of about `sample_ns`, with the trial's own kernel. */
-serial_time trial_serial(session *s, trial *t, double sample_ns);
+typedef struct trial {
+    const cell *cell;
+    entrant entrant;
+    double sample_ns;
+    serial_time *serial; /* shared within a block, unless the executor's kernel is a port */
+    double *overhead_ns; /* a guess at c, shared along the curve; NAN until a pilot has run */
+
+    uint64_t length;    /* 0: as long as lasts sample_ns */
+    const char *events; /* as in sample_request */
+    size_t record;
+
+    int timings;
+    double segment_ns; /* the mean of P T / N over those */
+    struct outcome expected;
+    struct graph_params expected_for;
+} trial;
+
+/* A point for the trial, of which it keeps a copy. `place` tells it from others of its executor. */
+plan_point trial_point(trial t, sample_kind kind, const char *place);
+
+/* Both end the program on a wrong result. If the child fails they report that and return false. */
+
+/* A sample but for its serial time. If `spans` is not NULL it gets those of the recording. */
+bool trial_take(session *s, trial *t, sample *out, json_t **spans);
+/* The serial run for this visit, unless it has been made. */
+bool trial_time_serial(session *s, trial *t, const sample *of);
 
 /* W for the graph that the trial ran last. Uneven sizes are drawn at random, so its mean segment
  * is not quite that of the shorter serial run. */
-double trial_serial_ns(const trial *t, serial_time serial);
+double trial_serial_ns(const trial *t);
 
-/* A sample, complete but for its round, block and serial time. `events` may be NULL. */
-json_t *trial_sample(session *s, trial *t, const char *events);
-
-/* "fibers on tree, 2 workers, g = 1 µs". The caller frees it. */
-char *trial_name(const trial *t);
-
-bool runner_take(const struct sample_request *request, const struct catalog_entry *entry,
-                 double limit_s, int busy, struct sample_reply *reply, struct failure *failure);
+/* Adds a block that records the timeline, if the cells have its graph on both its executors. */
+void plan_timeline(plan *p, cell_list cells);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "support/cgroup.h"
 #include "support/fail.h"
+#include "support/system.h"
 
 #include <errno.h>
 #include <math.h>
@@ -117,16 +118,22 @@ void cores_choose(cores *out, hwloc_topology_t topology, hwloc_const_cpuset_t al
         limit = quota < 1 ? 1 : (int)quota;
 
     /* hwloc's logical order keeps cores that share a cache or a socket together. */
-    out->count = 0;
+    out->count = out->siblings = 0;
+    hwloc_cpuset_t siblings = hwloc_bitmap_dup(left);
     hwloc_obj_t cpu = NULL;
     while (out->count < limit && (cpu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, cpu))) {
         if (!hwloc_bitmap_isset(left, cpu->os_index))
             continue;
         out->cpus[out->count++] = (int)cpu->os_index;
+        hwloc_bitmap_clr(siblings, cpu->os_index);
         hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, cpu);
         if (core)
             hwloc_bitmap_andnot(left, left, core->cpuset);
     }
+    if (out->count + hwloc_bitmap_weight(siblings) <= limit)
+        for (int i = hwloc_bitmap_first(siblings); i >= 0; i = hwloc_bitmap_next(siblings, i))
+            out->cpus[out->count + out->siblings++] = i;
+    hwloc_bitmap_free(siblings);
     hwloc_bitmap_free(left);
 }
 
@@ -162,6 +169,23 @@ void cores_select(cores *out, const int *asked, size_t asked_count)
                  "sched_setaffinity, or choose others with --cpus",
                  out->cpus[i]);
     cores_unbind();
+}
+
+void cores_select_from_file(cores *out, const char *path, const int *asked, size_t asked_count)
+{
+    FILE *file = system_open_regular(path);
+    if (!file)
+        fail(STATUS_USAGE, "--topology: cannot read %s: %s", path, strerror(errno));
+    fclose(file);
+    if (hwloc_topology_init(&this_topology) != 0 ||
+        hwloc_topology_set_xml(this_topology, path) != 0 || hwloc_topology_load(this_topology) != 0)
+        fail(STATUS_USAGE, "--topology: hwloc cannot load %s; 'lstopo FILE.xml' writes such a file",
+             path);
+    this_allowed = hwloc_bitmap_dup(hwloc_topology_get_allowed_cpuset(this_topology));
+    if (asked_count > 0)
+        take_asked(out, asked, asked_count);
+    else
+        cores_choose(out, this_topology, this_allowed, 0);
 }
 
 bool cores_bind(const int *cpus, int count)

@@ -10,6 +10,7 @@
 /* CPU numbers as the kernel gives them. A run on P cores takes the first P. */
 typedef struct cores {
     int count;
+    int siblings; /* further hardware threads of those cores, which follow them in `cpus` */
     int cpus[MAX_CPUS];
     char left_out[256]; /* those passed over as another kind of core, as in "0-4,10-14" */
 } cores;
@@ -26,6 +27,10 @@ void cores_choose(cores *out, hwloc_topology_t topology, hwloc_const_cpuset_t al
 /* The same for this process: its affinity mask and cgroup quota. If `asked_count` is not 0, the
  * CPUs in `asked` instead. Ends with status 2 if one is outside the mask or cannot be bound. */
 void cores_select(cores *out, const int *asked, size_t asked_count);
+
+/* The same for the whole of the machine in an XML file of hwloc's, which from then on stands for
+ * this one. Nothing can be bound after that. */
+void cores_select_from_file(cores *out, const char *path, const int *asked, size_t asked_count);
 
 /* This machine's topology, and the CPUs that the process could use when it was first asked. */
 hwloc_topology_t cores_topology(void);

@@ -1,10 +1,10 @@
+#include "measure/conditions.h"
 #include "support/child.h"
-#include "support/conditions.h"
 #include "support/cores.h"
 #include "support/fail.h"
-#include "support/fields.h"
 
 #include <criterion/criterion.h>
+#include <math.h>
 #include <string.h>
 
 TestSuite(child, .timeout = 120);
@@ -48,10 +48,8 @@ Test(child, each_way_to_fail_is_named)
 Test(child, one_cpu_has_no_latency)
 {
     int first = hwloc_bitmap_first(cores_allowed());
-    json_t *sample = json_object();
     conditions before = conditions_begin(&first, 1);
-    conditions_end(&before, sample);
-    cr_assert(json_is_null(json_object_get(sample, "latency_ns")));
-    cr_assert_gt(field_number(sample, "elapsed_ns"), 0);
-    json_decref(sample);
+    sample_conditions around = conditions_end(&before);
+    cr_assert(isnan(around.latency_ns));
+    cr_assert_geq(around.elapsed_ns, 0);
 }

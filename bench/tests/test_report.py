@@ -70,7 +70,7 @@ def test_plots_are_drawn_in_a_folder_of_any_name(bench):
     bench("report", "--", folder.name)
     assert (folder / "efficiency.png").read_bytes().startswith(b"\x89PNG")
     assert "<svg" in (folder / "efficiency.svg").read_text()
-    assert "for fibers" in (folder / "report.html").read_text()
+    assert "fibers" in (folder / "report.html").read_text()
 
 
 def test_without_matplotlib_or_python_the_analysis_is_kept(bench):

@@ -29,7 +29,7 @@ def test_a_killed_run_is_finished(bench):
     assert "another weft-bench is writing" in refusal
 
     kept = log.read_bytes().rpartition(b"\n")[0]
-    assert "--resume takes the rest" in bench("report", "out", "--no-plots")
+    assert "--resume takes the rest" in bench("report", "out", "--no-plots", "--verbose")
     bench("run", "--resume", "--out", "out", "--no-plots")
     assert_complete(bench, kept, 2 * 2 * 25)
 
@@ -38,7 +38,7 @@ def test_a_killed_run_is_finished(bench):
 def test_any_end_of_the_file_is_mended(bench, tail):
     bench.run(PLAN)
     log = bench.folder / "out" / "samples.jsonl"
-    kept = b"\n".join(log.read_bytes().splitlines()[:5])
+    kept = b"\n".join([line for line in log.read_bytes().splitlines() if b'"sweep"' in line][:5])
     log.write_bytes(kept + tail)
     bench.run(PLAN + " --resume")
     assert_complete(bench, kept)

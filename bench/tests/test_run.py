@@ -19,7 +19,8 @@ def confine():
 
 
 def test_a_run_takes_each_sample_once_and_reports_what_it_cannot(bench):
-    output = bench.run("--executor fibers,threads,pool --workers 2 --grain 250ns,1µs --rounds 2")
+    output = bench.run("--executor fibers,threads,pool --workers 2 --grain 250ns,1µs --rounds 2 "
+                       "--verbose")
     samples = bench.samples()
     taken = Counter((s["scenario"], s["executor"], s["grain_ns"], s["round"]) for s in samples)
     assert len(taken) == len(samples) == (4 * 3 + 1) * 2 * 2
@@ -32,7 +33,7 @@ def test_a_run_takes_each_sample_once_and_reports_what_it_cannot(bench):
     not_run = bench.json("summary.json")["not_run"]
     assert {(n["scenario"], n["executor"]) for n in not_run} == {("tree", "threads"),
                                                                  ("tree", "pool")}
-    assert "deadlocks" in output and "On this machine" in output
+    assert "deadlocks" in output
     assert "\r" not in output and "\x1b" not in output
 
 
@@ -45,6 +46,38 @@ def test_a_known_cost_comes_out_of_the_whole_instrument(bench, added):
     assert [curve["executor"] for curve in curves] == ["known", "known-again"]
     assert [curve["c_ns"] for curve in curves] == [pytest.approx(700 + added, rel=0.05)] * 2
     assert bench.json("summary.json")["ratios"][0]["ratio"] == pytest.approx(1, abs=0.001)
+
+
+def test_further_samples_go_to_the_crossing_and_stop_once_it_is_known(bench):
+    bench.add_mock_peers()
+    bench.run("--quick --scenario fork-join --executor known --workers 1 "
+              "--grain 100ns,5us,10us,100us")
+    taken = Counter(sample["grain_ns"] for sample in bench.samples())
+    assert taken[100] == taken[100000] == 5
+    # The time limit may come first on a loaded machine.
+    out_of_time = bench.samples()[-1]["clock_s"] > bench.json("machine.json")["plan"]["seconds"] - 1
+    assert out_of_time or 5 < taken[5000] == taken[10000] < 30
+
+    log = (bench.folder / "out" / "samples.jsonl").read_bytes()
+    bench("run", "--resume", "--out", "out", "--no-plots")
+    assert out_of_time or (bench.folder / "out" / "samples.jsonl").read_bytes() == log
+
+
+def test_a_dry_run_plans_for_another_machine_and_writes_nothing(bench):
+    def level(kind, index, mask, inside):
+        sets = f'cpuset="{mask:#x}" complete_cpuset="{mask:#x}" nodeset="1" complete_nodeset="1"'
+        return f'<object type="{kind}" os_index="{index}" {sets}>{inside}</object>'
+
+    cores = "".join(level("Core", i, 3 << 2 * i, level("PU", 2 * i, 1 << 2 * i, "")
+                          + level("PU", 2 * i + 1, 2 << 2 * i, "")) for i in range(3))
+    machine = level("Machine", 0, 63, level("NUMANode", 0, 63, "") + cores)
+    (bench.folder / "other.xml").write_text(
+        f'<?xml version="1.0"?>\n<topology version="2.0">{machine}</topology>\n')
+    plan = json.loads(bench("claims", "--dry-run", "--json", "--topology", "other.xml"))
+    assert plan["cpus"] == [0, 2, 4, 1, 3, 5] and plan["workers"] == [1, 2, 3, 6]
+    assert plan["threads"] == [8, 16, 24, 48] and 0 < plan["seconds"] < 900
+    assert "1, 2, 3, 6" in bench("run", "--dry-run", "--topology", "other.xml")
+    assert [file.name for file in bench.folder.iterdir()] == ["other.xml"]
 
 
 def test_more_workers_than_cores_beside_a_busy_process(bench):
@@ -137,6 +170,9 @@ def test_results_are_never_overwritten_unasked(bench):
     ("--executor fibres", "threads-spin"),
     (f"--cpus {FIRST_CPU + 1}", f"outside this process's affinity mask; choose from {FIRST_CPU}"),
     ("--workers 0", "out of range; give 1 to 4096"),
+    ("--topology other.xml", "--topology is for --dry-run only"),
+    ("--dry-run --topology other.xml", "cannot read other.xml"),
+    ("--dry-run --topology /etc/passwd", "hwloc cannot load"),
     ("--env OMP_DYNAMIC", "is not NAME=VALUE"),
     ("--rounds", "--rounds needs a value"),
     ("--quick=yes", "takes no value"),

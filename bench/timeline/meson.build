@@ -1,2 +1,2 @@
-bench_sources += files('analyse.c', 'record.c')
+bench_sources += files('analyse.c')
 bench_tests += {'timeline': files('test_timeline.c')}

@@ -1,2 +1,1 @@
-bench_sources += files('apply.c')
 bench_tests += {'many-cores': files('tests/many_cores_test.c')}

@@ -241,6 +241,7 @@ static bool finish(void *graph, struct outcome *outcome, struct failure *failure
 
 const struct scenario flac_scenario = {
     .name = "flac",
+    .control = "flac-frames",
     .about = "a FLAC encoder: channels side by side, frames in order, the MD5 beside them",
     .defaults = {.width = 4},
     .workload = true,

@@ -1,8 +1,7 @@
-#include "support/conditions.h"
+#include "measure/conditions.h"
 
 #include "support/cgroup.h"
 #include "support/cores.h"
-#include "support/fields.h"
 #include "support/stats.h"
 #include "support/system.h"
 
@@ -106,20 +105,16 @@ conditions conditions_begin(const int *cpus, int cpu_count)
     return now;
 }
 
-void conditions_end(const conditions *before, json_t *sample)
+sample_conditions conditions_end(const conditions *before)
 {
-    double elapsed_ns = round((system_seconds() - before->began_s) * 1e9);
-    double after = first_pair_latency(before->cpus, before->cpu_count);
-    double both[] = {before->latency_ns, after};
-    field_set_number(sample, "latency_ns", stats_median(both, 2));
-    field_set_number(sample, "latency_before_ns", before->latency_ns);
-    field_set_number(sample, "latency_after_ns", after);
-    field_set_number(sample, "elapsed_ns", elapsed_ns);
-    field_set_number(
-        sample, "other_load_ns",
-        round(conditions_other_load_ns(before->cpus, before->cpu_count) - before->other_load_ns));
-    field_set_number(sample, "steal_ns",
-                     system_cpu_ns(before->cpus, before->cpu_count, CPU_STEAL) - before->steal_ns);
-    field_set_number(sample, "throttled_ns",
-                     cgroup_throttled_ns(THIS_PROCESS) - before->throttled_ns);
+    const int *cpus = before->cpus;
+    int count = before->cpu_count;
+    sample_conditions around = {.elapsed_ns = round((system_seconds() - before->began_s) * 1e9),
+                                .latency_before_ns = before->latency_ns};
+    around.latency_after_ns = first_pair_latency(cpus, count);
+    around.latency_ns = stats_median((double[]){before->latency_ns, around.latency_after_ns}, 2);
+    around.other_load_ns = round(conditions_other_load_ns(cpus, count) - before->other_load_ns);
+    around.steal_ns = system_cpu_ns(cpus, count, CPU_STEAL) - before->steal_ns;
+    around.throttled_ns = cgroup_throttled_ns(THIS_PROCESS) - before->throttled_ns;
+    return around;
 }

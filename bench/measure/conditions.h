@@ -1,8 +1,8 @@
 /* What the machine did around a sample: the only grounds on which one is ever set aside. */
-#ifndef BENCH_SUPPORT_CONDITIONS_H
-#define BENCH_SUPPORT_CONDITIONS_H
+#ifndef BENCH_MEASURE_CONDITIONS_H
+#define BENCH_MEASURE_CONDITIONS_H
 
-#include <jansson.h>
+#include "results/sample.h"
 
 /* Nanoseconds for a cache line to go one way between two CPUs. Takes about a millisecond.
  * NAN if the two could not be had at the same time. */
@@ -18,10 +18,8 @@ typedef struct conditions {
     double began_s, latency_ns, steal_ns, throttled_ns, other_load_ns;
 } conditions;
 
-/* Call these around a sample on `cpus`. The second adds to it latency_ns, latency_before_ns,
- * latency_after_ns (between the first two CPUs; null with one), elapsed_ns, other_load_ns, steal_ns
- * and throttled_ns. */
+/* Call these around a sample on `cpus`. The latency is that between the first two. */
 conditions conditions_begin(const int *cpus, int cpu_count);
-void conditions_end(const conditions *before, json_t *sample);
+sample_conditions conditions_end(const conditions *before);
 
 #endif

@@ -1,5 +1,5 @@
 /* weft-bench apply: runs a real workload once, in this process, and keeps its output. */
-#include "workloads.h"
+#include "cli/commands.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 #include "runner/executor.h"
 #include "runner/placement.h"
 #include "support/cgroup.h"
+#include "support/cores.h"
 #include "support/fail.h"
 #include "support/system.h"
 #include "support/units.h"
