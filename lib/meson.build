@@ -108,7 +108,9 @@ weft_libraries = both_libraries(
   soversion: 0,
   install: true,
 )
-install_headers('include/weft.h')
+install_headers('include/weft.h', 'include/weft.hpp')
+install_headers('include/weft/detail.hpp', subdir: 'weft')
+subdir('cmake')
 subdir('gdb')
 import('pkgconfig').generate(
   weft_libraries,

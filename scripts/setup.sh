@@ -32,6 +32,7 @@ tests      python3-pil            has_module matplotlib PIL
 tests      python3-numpy          has_module matplotlib numpy
 tests      flac                   has_program flac
 slow       git                    has_program git
+slow       cmake                  has_program cmake
 slow       xz-utils               has_program xz
 slow       libudev-dev            has_library libudev
 slow       clang                  has_program clang clang++

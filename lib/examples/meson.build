@@ -1,4 +1,9 @@
-foreach name : ['minimal', 'frame_loop', 'pipeline']
-  example = executable(name, name + '.c', dependencies: weft_dep)
+examples = ['minimal.c', 'frame_loop.c', 'pipeline.c', 'profiler.c']
+if have_cpp
+  examples += 'scoped.cpp'
+endif
+foreach source : examples
+  name = fs.stem(source)
+  example = executable(name, source, dependencies: weft_dep)
   test('example ' + name, example, suite: ['lib', 'examples'], timeout: 300)
 endforeach

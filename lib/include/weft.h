@@ -105,6 +105,9 @@ WEFT_API void weft_stop(weft_scheduler *s);
 
 /* [any] Whether weft_quit or weft_stop has been called. */
 WEFT_API bool weft_stopping(const weft_scheduler *s);
+/* [any] Whether the caller is a job of a scheduler on which weft_stop has been called.
+ * A job with WEFT_JOB_KEEP can then free what it owns, and skip its work. */
+WEFT_API bool weft_discarding(void);
 
 /* [any] While on, idle workers spin and never sleep: the lowest latency, at the
  * price of a busy core each. */

@@ -78,7 +78,7 @@ libraries = [weft_libraries.get_shared_lib(), weft_libraries.get_static_lib()]
 foreach name, arguments : {'header': [], 'binaries': libraries}
   test(name, packaged, args: [name] + arguments, env: python_env, suite: 'lib', timeout: 300)
 endforeach
-foreach name : ['installed', 'alone', 'from_git', 'from_tarball']
+foreach name : ['installed', 'alone', 'from_git', 'from_tarball', 'cmake_fetched', 'cmake_found']
   test(name, packaged, args: name, env: python_env, suite: ['packaging', 'slow'], timeout: 900)
 endforeach
 runtimes = find_program('runtimes.py')
@@ -105,6 +105,15 @@ static_library(
 if have_cpp
   from_cpp = executable('from-cpp', 'packaging/from_cpp.cpp', dependencies: tested_dep)
   test('from C++', from_cpp, suite: 'lib', timeout: 300)
+  foreach name, exceptions : {'layer': 'default', 'layer-without-exceptions': 'none'}
+    layer = executable(
+      name,
+      'cxx/layer.cpp',
+      override_options: ['cpp_std=c++17', 'cpp_eh=' + exceptions],
+      dependencies: tested_dep,
+    )
+    test('C++ ' + name, layer, suite: 'lib', timeout: 300)
+  endforeach
 endif
 
 plugin_host = executable(

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """The library as its users get it: built alone, installed, or as a subproject."""
 
+import json
 import re
 import shlex
 import shutil
@@ -43,6 +44,10 @@ def header(folder):
             run(*start, *options, *command)  # without the library
             status, _ = attempt(folder / "alone")
             check(status == look_up, f"errno came from look-up {status}")
+    for compiler, standard in [("c++", "c++17"), ("clang++", "c++17"), ("c++", "c++20")]:
+        if shutil.which(compiler):
+            run(compiler, f"-std={standard}", *STRICT, f"-I{HEADER.parent}", "-fsyntax-only",
+                MINIMAL.with_name("scoped.cpp"))
     macros = re.findall(r"^#define (\w+)", HEADER.read_text(), re.M)
     check(all(name.startswith("WEFT_") or name == "errno" for name in macros),
           f"a macro lacks the prefix: {macros}")
@@ -172,5 +177,65 @@ def from_tarball(folder):
                               f"source_filename = {tarball.name}\nsource_hash = {digest}\n")
 
 
+CMAKE_USER = """\
+cmake_minimum_required(VERSION 3.18)
+project(user C CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Werror)
+{get}
+add_executable(minimal {examples}/minimal.c)
+add_executable(scoped {examples}/scoped.cpp)
+target_link_libraries(minimal weft::weft)
+target_link_libraries(scoped weft::weft)
+"""
+
+
+def cmake_build(source, built, *options):
+    need("cmake")
+    run("cmake", "-G", "Ninja", "-S", source, "-B", built, *options)
+    run("cmake", "--build", built)
+
+
+def use_from_cmake(user, get, shared, *options):
+    user.mkdir()
+    (user / "CMakeLists.txt").write_text(CMAKE_USER.format(get=get, examples=MINIMAL.parent))
+    built = user / "build"
+    cmake_build(user, built, *options)
+    check_minimal(built / "minimal")
+    run(built / "scoped")
+    check(("libweft" in run("readelf", "-d", built / "minimal")) == shared,
+          "the wrong kind of library is linked")
+    for unit in json.loads((built / "compile_commands.json").read_text()):
+        check("/examples/" not in unit["file"] or "-fstack-clash-protection" in unit["command"],
+              "a large frame could step over a stack's guard")
+
+
+def cmake_fetched(folder):
+    get = (f"include(FetchContent)\nFetchContent_Declare(weft GIT_REPOSITORY "
+           f"{commit_a_copy(folder).as_uri()} GIT_TAG HEAD SOURCE_SUBDIR lib)\n"
+           "FetchContent_MakeAvailable(weft)")
+    use_from_cmake(folder / "user", get, False, "-DWEFT_HWLOC=OFF")
+
+
+def cmake_found(folder):
+    """Installed by meson and by CMake, and then moved."""
+    build(folder / "meson", f"--prefix={folder}/first", "-Dbench=disabled", "-Dtests=disabled")
+    run("meson", "install", "-C", folder / "meson")
+    cmake_build(ROOT / "lib", folder / "cmake", f"-DCMAKE_INSTALL_PREFIX={folder}/second",
+                "-DBUILD_SHARED_LIBS=ON")
+    run("cmake", "--install", folder / "cmake")
+    exported = [symbols(next((folder / name).glob("**/libweft.so")), "--dynamic")
+                for name in ("first", "second")]
+    check(exported[0] == exported[1], "the two builds export different names")
+    for name in ("first", "second"):
+        (folder / name).rename(folder / f"moved {name}")
+    find = "find_package(weft 0.1 REQUIRED)"
+    for user, prefix, static in [("a", "first", False), ("b", "first", True),
+                                 ("c", "second", False)]:
+        use_from_cmake(folder / user, find, not static, f"-Dweft_USE_STATIC={static}",
+                       f"-DCMAKE_PREFIX_PATH={folder}/moved {prefix}")
+
+
 if __name__ == "__main__":
-    main([header, binaries, installed, alone, from_git, from_tarball])
+    main([header, binaries, installed, alone, from_git, from_tarball, cmake_fetched, cmake_found])

@@ -277,6 +277,12 @@ bool weft_stopping(const weft_scheduler *s)
     return load_acquire(&s->quitting) || load_acquire(&s->attention) & ATTEND_STOP;
 }
 
+bool weft_discarding(void)
+{
+    const struct worker *w = current_worker();
+    return w && attention_of(w->scheduler) & ATTEND_STOP;
+}
+
 void weft_set_spin(weft_scheduler *s, bool on)
 {
     if (wf_predates_fork(s))

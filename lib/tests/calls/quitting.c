@@ -92,8 +92,10 @@ CASE(quit, refuses_runs_and_submits)
 static void quit_and_then_stop(void *runs)
 {
     weft_quit(scheduler);
+    CHECK(!weft_discarding());
     run_many(3, increment, runs);
     weft_stop(scheduler);
+    CHECK(weft_discarding());
     run_many(5, increment, runs);
 }
 
@@ -102,6 +104,7 @@ CASE(quit, can_be_followed_by_a_stop)
     atomic_int runs = 0;
     start_scheduler(DEFAULTS);
     CHECK_EQ(weft_run(scheduler, quit_and_then_stop, &runs), -ECANCELED);
+    CHECK(!weft_discarding());
     finish_scheduler();
     CHECK_EQ(runs, 3);
 }
