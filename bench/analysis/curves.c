@@ -211,6 +211,11 @@ const char *uneven_variant(const curve_list *curves, const char *scenario)
     return NULL;
 }
 
+bool uses_siblings(const results *r, const graph_id *graph)
+{
+    return r->facts.cpus > 0 && (size_t)graph->cores > r->facts.cpus;
+}
+
 void pair_points(const point *a, const point *b, sample_list paired[2])
 {
     for (size_t i = 0, j = 0; a && b && i < a->samples.count && j < b->samples.count;) {

@@ -33,6 +33,9 @@ bool is_uneven(const char *variant);
 /* The scenario's first such variant, or NULL. */
 const char *uneven_variant(const curve_list *curves, const char *scenario);
 
+/* Whether a graph ran on SMT siblings too, beyond the run's own CPUs. Claims are about cores. */
+bool uses_siblings(const results *r, const graph_id *graph);
+
 /* Adds to both `paired` the samples of the blocks that the two points share. */
 void pair_points(const point *a, const point *b, sample_list paired[2]);
 

@@ -59,7 +59,7 @@ void add_headline(summary *s, const probe_index *probes)
     h->fibers = side_of(probes, "fibers");
     h->threads = side_of(probes, "threads");
     FOR_EACH (c, s->curves)
-        if (c->state == 0 && !is_workload(c))
+        if (c->state == 0 && !is_workload(c) && !uses_siblings(s->results, &c->graph))
             consider_graph(h, &s->curves, &c->graph);
     FOR_EACH (g, h->graphs) {
         h->cores = g->graph->cores > h->cores ? g->graph->cores : h->cores;
@@ -146,7 +146,7 @@ static void say_split(summary *s, bool uneven)
 
 static bool surely_sooner(const curve *a, const curve *b)
 {
-    return a->g90.samples >= ENOUGH_SAMPLES && b->g90.samples >= ENOUGH_SAMPLES &&
+    return a->points.count > 1 && a->g90.samples >= ENOUGH_SAMPLES && b->g90.samples >= ENOUGH_SAMPLES &&
            b->g90.kind != AT_MOST && a->g90.g_ns.high < b->g90.g_ns.low;
 }
 
@@ -161,32 +161,57 @@ static const curve *best_rival(const summary *s, const graph_id *graph)
     return best;
 }
 
-static void say_wins_and_losses(summary *s)
+static void say_wins(summary *s)
 {
     char *wins = NULL;
-    char *losses = NULL;
-    bool contested = false;
     FOR_EACH (g, s->headline.graphs) {
-        const curve *rival = g->fibers ? best_rival(s, g->graph) : NULL;
-        if (!rival || g->fibers->points.count < 2)
-            continue;
-        contested = true;
-        double factor = g->fibers->g90.g_ns.value / rival->g90.g_ns.value;
-        if (surely_sooner(g->fibers, rival))
+        const curve *rival = best_rival(s, g->graph);
+        if (g->fibers && rival && surely_sooner(g->fibers, rival))
             append_text(&wins, ", ", place_of(g->graph));
-        else if (surely_sooner(rival, g->fibers))
-            append_text(&losses, ", ",
-                        lasting_format("%s (%s%s)", place_of(g->graph), rival->executor,
-                                       isfinite(factor)
-                                           ? lasting_format(", %sx", show_rough(factor).text)
-                                           : ""));
     }
-    if (contested)
-        APPEND(s->answer,
-               lasting_format("Against the best other executor's g90, fibers win on %s, and lose "
-                              "on %s.",
-                              wins ? wins : "no graph", losses ? losses : "no graph"));
+    if (wins)
+        APPEND(s->answer, lasting_format("Fibers win on %s: no other reaches 90%% as early.", wins));
     free(wins);
+}
+
+/* The best rival, if it surely reaches 90% on smaller tasks than fibers do. */
+static const curve *winner_over_fibers(const summary *s, const headline_graph *g)
+{
+    const curve *rival = best_rival(s, g->graph);
+    return g->fibers && rival && surely_sooner(rival, g->fibers) ? rival : NULL;
+}
+
+/* "to tbb on fork-join (4x), tree (2x)", or NULL unless `first` is that rival's first win. */
+static const char *losses_like(const summary *s, const headline_graph *first)
+{
+    const curve *winner = winner_over_fibers(s, first);
+    const char *text = NULL;
+    FOR_EACH (g, s->headline.graphs) {
+        const curve *rival = winner_over_fibers(s, g);
+        if (!winner || !rival || strcmp(rival->executor, winner->executor) != 0)
+            continue;
+        if (g < first)
+            return NULL;
+        double factor = g->fibers->g90.g_ns.value / rival->g90.g_ns.value;
+        text = lasting_format("%s %s%s",
+                              text ? lasting_format("%s,", text)
+                                   : lasting_format("to %s on", rival->executor),
+                              place_of(g->graph),
+                              isfinite(factor) ? lasting_format(" (%sx)", show_rough(factor).text) : "");
+    }
+    return text;
+}
+
+static void say_losses(summary *s)
+{
+    char *losses = NULL;
+    FOR_EACH (g, s->headline.graphs) {
+        const char *some = losses_like(s, g);
+        if (some)
+            append_text(&losses, "; ", some);
+    }
+    if (losses)
+        APPEND(s->answer, lasting_format("Fibers lose %s.", losses));
     free(losses);
 }
 
@@ -231,7 +256,8 @@ void add_answer(summary *s)
         say_first_graph(s);
     say_split(s, false);
     say_split(s, true);
-    say_wins_and_losses(s);
+    say_wins(s);
+    say_losses(s);
     s->main_sentences = s->answer.count;
     FOR_EACH (w, s->workloads)
         if (w->answer && workload_leads(s, w))

@@ -17,3 +17,17 @@ bench_sources += files(
   'warnings.c',
   'workloads.c',
 )
+
+made_up = files('tests/made_up.c')
+bench_tests += {
+  'analysis': made_up + files(
+    'tests/test_analysis.c',
+    'tests/test_answer.c',
+    'tests/test_compare.c',
+    'tests/test_costs.c',
+    'tests/test_results.c',
+    'tests/test_stats.c',
+    'tests/test_verdicts.c',
+  ),
+  'error-rates': made_up + files('tests/test_error_rates.c'),
+}

@@ -69,7 +69,7 @@ static bool is_in_headline(const curve *c, long cores)
     static const char *const executors[] = {"fibers", "threads", "pool-spin"};
     for (size_t i = 0; i < COUNT_OF(executors); i++)
         if (strcmp(c->executor, executors[i]) == 0)
-            return c->graph.cores >= cores && !is_workload(c);
+            return (cores == 0 || c->graph.cores == cores) && !is_workload(c);
     return false;
 }
 
@@ -93,7 +93,7 @@ wishes *wishes_make(const results *r)
 {
     wishes *w = allocate(1, sizeof *w);
     curve_list curves = curves_collect(r);
-    long cores = most_cores(&curves);
+    long cores = most_cores(r, &curves);
     FOR_EACH (c, curves) {
         if (c->state == 0 && !is_workload(c))
             curve_find_g90(c);

@@ -10,7 +10,7 @@
 
 /* A verdict needs ENOUGH_SAMPLES, and sampling goes on to at least the first of these. Past the
  * second, more would hardly narrow an interval. */
-enum { SAFE_SAMPLES = 5, MOST_SAMPLES = 60 };
+enum { SAFE_SAMPLES = 5, MOST_SAMPLES = 100 };
 
 /* All that a claim is judged on. Of the curves' figures, only g90 is read. */
 typedef struct evidence {
@@ -96,7 +96,7 @@ finding found(estimate measured, size_t samples);
 finding demoted(finding f, standing standing, const char *cause);
 
 /* The most cores on which a graph was swept with a core for each worker. */
-long most_cores(const curve_list *curves);
+long most_cores(const results *r, const curve_list *curves);
 /* The subject's curve in a latency state, or NULL. */
 const curve *subject_curve(const curve_list *curves, subject s, int state);
 finding not_swept(subject s);

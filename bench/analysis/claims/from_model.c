@@ -8,17 +8,19 @@
 #include "analysis/curves.h"
 #include "support/units.h"
 
-/* Those bounds, in standard errors. */
-static const double NEAR_ERRORS = 1.65, FAR_ERRORS = 3, SETTLING_ERRORS = 1;
-/* For normal noise: the deviation over the median deviation, and the median's error over the
- * mean's. */
-static const double DEVIATION_PER_MAD = 1.4826, MEDIAN_ERROR = 1.2533;
+/* Those bounds, in standard deviations. */
+static const double NEAR = 1.65, SAFELY_NEAR = 2.5, FAR = 3.3, SAFELY_FAR = 5;
+enum { SAFELY_FAR_SAMPLES = 9 };
 
-typedef LIST(double) number_series;
+typedef struct misfit {
+    const point *point;
+    double distance;
+    double fit_error;         /* the standard error of the fitted curve there */
+    LIST(double) deviations; /* of single samples from their medians, as shares */
+} misfit;
 
-/* Adds the share by which each sample's efficiency differs from the point's. One sample of an odd
- * number is the median itself, and tells nothing. */
-static void add_deviations(number_series *deviations, const point *p)
+/* One sample of an odd number is the median itself, and tells nothing. */
+static void add_deviations(misfit *m, const point *p)
 {
     bool skip = p->samples.count % 2;
     FOR_EACH (s, p->samples) {
@@ -26,91 +28,89 @@ static void add_deviations(number_series *deviations, const point *p)
         if (skip && deviation == 0)
             skip = false;
         else
-            APPEND(*deviations, deviation);
+            APPEND(m->deviations, deviation);
     }
 }
 
-/* The standard errors of the points' efficiencies. A few samples can agree by chance, so no point
- * is taken to be steadier than the curve as a whole. Median deviations ignore stray samples, as
- * the points' medians do. */
-static void find_errors(const point *const *points, size_t count, double *errors)
+/* How far the point's median may be off. It is off by more than d only if half its samples are, to
+ * one side. Wilson's bound on that share says which quantile of the deviations d is, whatever their
+ * distribution. */
+static double median_error(const misfit *m, double deviations)
 {
-    number_series all = {0};
-    for (size_t i = 0; i < count; i++) {
-        size_t before = all.count;
-        add_deviations(&all, points[i]);
-        errors[i] = stats_median(all.items + before, all.count - before);
-    }
-    double shared = stats_median(all.items, all.count);
-    for (size_t i = 0; i < count; i++)
-        errors[i] = fmax(errors[i], shared) * points[i]->efficiency.value * DEVIATION_PER_MAD *
-                    MEDIAN_ERROR / sqrt((double)points[i]->samples.count);
-    free(all.items);
+    double level = deviations / sqrt((double)m->point->samples.count + deviations * deviations);
+    return stats_quantile(m->deviations.items, m->deviations.count, level) *
+           m->point->efficiency.value;
 }
 
-typedef struct misfit {
-    const point *point;
-    double distance, error;
-} misfit;
+static double margin(const misfit *m, double deviations)
+{
+    return hypot(median_error(m, deviations), deviations * m->fit_error);
+}
 
-/* Fits c to the points, and returns it. */
-static double find_misfits(const point *const *points, size_t count, misfit *misfits)
+static double least_distance(const misfit *m, double deviations)
+{
+    return m->distance - margin(m, deviations);
+}
+
+static double most_distance(const misfit *m, double deviations)
+{
+    return m->distance + margin(m, deviations);
+}
+
+/* Fits c to the points, and returns it. A few samples say little about their own noise, but noise
+ * changes slowly with g, so each point borrows the deviations of its neighbours. */
+static double find_misfits(misfit *all, size_t count)
 {
     model_point *medians = allocate(count, sizeof *medians);
     double *errors = allocate(count, sizeof *errors);
-    for (size_t i = 0; i < count; i++)
-        medians[i] = (model_point){points[i]->g_ns, points[i]->efficiency.value};
-    find_errors(points, count, errors);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t near = i - (i > 0); near <= i + 1 && near < count; near++)
+            add_deviations(&all[i], all[near].point);
+        medians[i] = (model_point){all[i].point->g_ns, all[i].point->efficiency.value};
+        errors[i] = median_error(&all[i], 1);
+    }
     double c_ns = model_fit_constant(medians, count).c_ns;
     double c_error = model_cost_error(medians, errors, count);
     for (size_t i = 0; i < count; i++) {
         double fitted = medians[i].g_ns / (medians[i].g_ns + c_ns);
-        misfits[i] = (misfit){points[i], fabs(medians[i].efficiency - fitted),
-                              hypot(errors[i], c_error * fitted / (medians[i].g_ns + c_ns))};
+        all[i].distance = fabs(medians[i].efficiency - fitted);
+        all[i].fit_error = c_error * fitted / (medians[i].g_ns + c_ns);
     }
     free(medians);
     free(errors);
     return c_ns;
 }
 
-static double least_distance(const misfit *m)
+/* The finer points decide c, so they are wanted too where the doubt lies in the fit. */
+static void wish_misfit(const evidence *e, const curve *c, const misfit *first, const misfit *m)
 {
-    return m->distance - FAR_ERRORS * m->error;
+    bool fit_in_doubt = m->fit_error > median_error(m, 1) / 2;
+    for (const misfit *other = fit_in_doubt ? first : m; other <= m; other++)
+        wish_point(e->wishes, c, other->point);
 }
 
-static double most_distance(const misfit *m)
+static finding judge_misfits(const evidence *e, const curve *c, misfit *all, size_t count)
 {
-    return m->distance + NEAR_ERRORS * m->error;
-}
-
-static finding judge_misfits(const evidence *e, const curve *c, const point *const *points,
-                             size_t count)
-{
-    misfit *all = allocate(count, sizeof *all);
-    double c_ns = find_misfits(points, count, all);
+    double c_ns = find_misfits(all, count);
     const misfit *furthest = all, *surest = all, *vaguest = all;
     for (const misfit *m = all; m < all + count; m++) {
         furthest = m->distance > furthest->distance ? m : furthest;
-        surest = least_distance(m) > least_distance(surest) ? m : surest;
-        vaguest = most_distance(m) > most_distance(vaguest) ? m : vaguest;
+        surest = least_distance(m, FAR) > least_distance(surest, FAR) ? m : surest;
+        vaguest = most_distance(m, NEAR) > most_distance(vaguest, NEAR) ? m : vaguest;
     }
-    bool fails = least_distance(surest) > FIT_TOLERANCE;
+    estimate distance = {furthest->distance, fmax(least_distance(surest, FAR), 0),
+                         most_distance(vaguest, NEAR)};
+    bool fails = distance.low > FIT_TOLERANCE;
     const point *deciding = (fails ? surest : vaguest)->point;
-    finding f = found(
-        (estimate){furthest->distance, fmax(least_distance(surest), 0), most_distance(vaguest)},
-        deciding->samples.count);
+    finding f = found(distance, deciding->samples.count);
     f.detail = lasting_format("c = %s; it turns on the point at %s", show_duration(c_ns).text,
                               show_duration(deciding->grain_ns).text);
 
-    for (const misfit *m = all; m < all + count; m++) {
-        bool open =
-            fails ? m == surest && (m->point->samples.count < SAFE_SAMPLES ||
-                                    least_distance(m) - SETTLING_ERRORS * m->error <= FIT_TOLERANCE)
-                  : most_distance(m) + SETTLING_ERRORS * m->error > FIT_TOLERANCE;
-        if (open)
-            wish_point(e->wishes, c, m->point);
-    }
-    free(all);
+    if (fails && (f.samples < SAFELY_FAR_SAMPLES || least_distance(surest, SAFELY_FAR) <= FIT_TOLERANCE))
+        wish_misfit(e, c, all, surest);
+    for (const misfit *m = all; m < all + count && !fails; m++)
+        if (most_distance(m, SAFELY_NEAR) > FIT_TOLERANCE)
+            wish_misfit(e, c, all, m);
     return f;
 }
 
@@ -123,24 +123,26 @@ finding measure_model_error(const evidence *e, subject s)
         return demoted((finding){.measured = NO_ESTIMATE}, UNMEASURED,
                        "the curve has fewer than three points");
 
-    const point **usable = allocate(c->points.count, sizeof *usable);
-    size_t count = 0;
+    LIST(misfit) usable = {0};
     const point *thinnest = c->points.items;
     FOR_EACH (p, c->points) {
         if (p->samples.count >= ENOUGH_SAMPLES)
-            usable[count++] = p;
+            APPEND(usable, {.point = p});
         else
             wish_point(e->wishes, c, p);
         thinnest = p->samples.count < thinnest->samples.count ? p : thinnest;
     }
-    finding f = count >= 3 ? judge_misfits(e, c, usable, count) : found(NO_ESTIMATE, 1);
+    finding f = usable.count >= 3 ? judge_misfits(e, c, usable.items, usable.count)
+                                  : (finding){.measured = NO_ESTIMATE};
     /* The other points can contradict the model without it, but not bear it out. */
-    if (count < c->points.count && !(f.measured.low > FIT_TOLERANCE)) {
+    if (usable.count < c->points.count && !(f.measured.low > FIT_TOLERANCE)) {
         f.samples = thinnest->samples.count;
         f.detail =
             lasting_format("that is the point at %s", show_duration(thinnest->grain_ns).text);
     }
     f.has_own_margins = true;
-    free(usable);
+    FOR_EACH (m, usable)
+        free(m->deviations.items);
+    free(usable.items);
     return f;
 }

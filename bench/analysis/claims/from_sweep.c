@@ -14,12 +14,12 @@ static bool is_unhindered(const graph_id *graph)
     return graph->added_cost_ns == 0 && graph->workers <= graph->cores;
 }
 
-long most_cores(const curve_list *curves)
+long most_cores(const results *r, const curve_list *curves)
 {
     long most = 0;
     FOR_EACH (c, *curves)
         if (is_unhindered(&c->graph) && (!*c->graph.variant || is_uneven(c->graph.variant)) &&
-            c->state == 0 && c->graph.cores > most)
+            c->state == 0 && !uses_siblings(r, &c->graph) && c->graph.cores > most)
             most = c->graph.cores;
     return most;
 }

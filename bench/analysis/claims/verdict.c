@@ -185,7 +185,7 @@ static void check_part(check_list *checks, const evidence *e, const claim *of,
                        const claim_part *part)
 {
     size_t before = checks->count;
-    subject s = {"any", "", "", most_cores(e->curves)};
+    subject s = {"any", "", "", most_cores(e->results, e->curves)};
     if (!part->scenarios)
         check_subjects(checks, e, of, part, s);
     for (const char *const *scenario = part->scenarios; scenario && *scenario; scenario++) {

@@ -1,7 +1,6 @@
 #include "made_up.h"
 
-#include "analysis/report.h"
-#include "analysis/sweep.h"
+#include "analysis/curves.h"
 #include "analysis/warnings.h"
 #include "support/fields.h"
 
@@ -10,7 +9,7 @@
 #include <string.h>
 
 static results r;
-static json_t *summary;
+static json_t *document;
 
 static void set_up(void)
 {
@@ -19,7 +18,7 @@ static void set_up(void)
 
 static void tear_down(void)
 {
-    json_decref(summary);
+    json_decref(document);
     results_free(&r);
 }
 
@@ -27,20 +26,12 @@ TestSuite(analysis, .init = set_up, .fini = tear_down, .timeout = 120);
 
 static const json_t *section(const char *key)
 {
-    if (!summary)
-        summary = summarise(&r);
-    return json_object_get(summary, key);
+    if (!document)
+        document = document_of(&r);
+    return json_object_get(document, key);
 }
 
-static const json_t *row_with(const json_t *rows, const char *key, const char *text)
-{
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        if (field_is(json_array_get(rows, i), key, text))
-            return json_array_get(rows, i);
-    return NULL;
-}
-
-static const json_t *curve_of(const char *executor)
+static const json_t *curve_row(const char *executor)
 {
     return row_with(section("curves"), "executor", executor);
 }
@@ -56,18 +47,14 @@ static const json_t *ratio_to(const char *against, double grain_ns)
     return NULL;
 }
 
-static json_t *sample_at(size_t index)
-{
-    return json_array_get(results_samples(&r, "sweep"), index);
-}
-
 Test(analysis, exact_samples_give_the_model_back)
 {
     made_up_add(&r, (made_up){.c_ns = 400});
-    const json_t *fit = curve_of("fibers");
+    const json_t *fit = curve_row("fibers");
     cr_assert_float_eq(field_number(fit, "c_ns"), 400, 1e-6);
     cr_assert_float_eq(field_number(fit, "slope"), 1, 1e-9);
     cr_assert_float_eq(field_number(fit, "g50_ns"), 400, 1e-6);
+    cr_assert_float_eq(field_number(fit, "metg_ns"), 800, 1e-6);
     cr_assert_float_eq(field_number(fit, "g90_ns"), 3600, 1e-6);
     cr_assert(json_is_true(json_object_get(fit, "fits")));
     const json_t *point = json_array_get(json_object_get(fit, "points"), 2);
@@ -82,14 +69,13 @@ Test(analysis, a_known_c_is_recovered_through_noise_and_a_slope)
     for (uint64_t seed = 0; seed < 40; seed++) {
         results noisy = made_up_results();
         made_up_add(&noisy, (made_up){.c_ns = 100, .slope = 1.08, .noise = 0.05, .seed = seed});
-        curve_set set = curves_collect(&noisy);
-        json_t *fit = curve_summary(&set.curves[0]);
-        estimate c = field_estimate(fit, "c_ns", "c_ci_ns");
+        curve_list set = curves_collect(&noisy);
+        curve_analyse(set.items);
+        estimate c = set.items->c_ns;
         cr_assert_float_eq(c.value, 100, 8);
         cr_assert_lt(c.high - c.low, 20);
-        cr_assert_float_eq(field_number(fit, "slope"), 1.08, 0.03);
+        cr_assert_float_eq(set.items->slope.value, 1.08, 0.03);
         covered += c.low <= 100 && c.high >= 100;
-        json_decref(fit);
         curves_free(&set);
         results_free(&noisy);
     }
@@ -100,13 +86,10 @@ Test(analysis, a_crossing_is_only_claimed_where_there_is_one)
 {
     made_up_add(&r, (made_up){.c_ns = 1});
     made_up_add(&r, (made_up){.executor = "threads", .c_ns = 5000, .slope = 1.2});
-    cr_assert_str_eq(field_text(curve_of("fibers"), "g90_kind"), "at-most");
-    cr_assert_eq(field_number(curve_of("fibers"), "g90_ns"), 50);
-    cr_assert_str_eq(field_text(curve_of("threads"), "g90_kind"), "not-reached");
-    cr_assert(json_is_null(json_object_get(curve_of("threads"), "g90_ns")));
-    cr_assert_str_eq(json_string_value(json_array_get(section("answer"), 0)),
-                     "On this machine (pipeline, 2 cores), fibers reach 90% from 50 ns or less, "
-                     "blocking threads have not reached 90% at 1 ms.");
+    cr_assert_str_eq(field_text(curve_row("fibers"), "g90_kind"), "at-most");
+    cr_assert_eq(field_number(curve_row("fibers"), "g90_ns"), 50);
+    cr_assert_str_eq(field_text(curve_row("threads"), "g90_kind"), "not-reached");
+    cr_assert(json_is_null(json_object_get(curve_row("threads"), "g90_ns")));
 }
 
 Test(analysis, a_curve_that_dips_crosses_after_the_dip_and_does_not_fit)
@@ -119,20 +102,8 @@ Test(analysis, a_curve_that_dips_crosses_after_the_dip_and_does_not_fit)
 Test(analysis, a_negative_c_stays_visible_and_is_warned_of)
 {
     made_up_add(&r, (made_up){.c_ns = -20});
-    cr_assert_float_eq(field_number(curve_of("fibers"), "c_ns"), -20, 1e-6);
+    cr_assert_float_eq(field_number(curve_row("fibers"), "c_ns"), -20, 1e-6);
     cr_assert(row_with(section("warnings"), "id", "baseline"));
-}
-
-Test(analysis, the_answer_names_the_best_executor_without_fibers)
-{
-    made_up_add(&r, (made_up){.c_ns = 100});
-    made_up_add(&r, (made_up){.executor = "fibers-shared", .c_ns = 10});
-    made_up_add(&r, (made_up){.executor = "threads", .c_ns = 5000});
-    made_up_add(&r, (made_up){.executor = "pool", .c_ns = 200});
-    cr_assert_str_eq(
-        json_string_value(json_array_get(section("answer"), 0)),
-        "On this machine (pipeline, 2 cores), fibers reach 90% from 900 ns, blocking "
-        "threads from 45 µs, and the best executor without fibers (pool) from 1.8 µs.");
 }
 
 Test(analysis, latency_states_are_never_pooled)
@@ -141,7 +112,7 @@ Test(analysis, latency_states_are_never_pooled)
     made_up_add(&r, (made_up){.c_ns = 100, .first_round = 3, .rounds = 3, .latency_ns = 50});
     made_up_add(&r, (made_up){.c_ns = 100, .first_round = 6, .rounds = 2, .latency_ns = 65});
     cr_assert_eq(json_array_size(section("curves")), 1);
-    cr_assert_float_eq(field_number(curve_of("fibers"), "c_ns"), 100, 1e-6);
+    cr_assert_float_eq(field_number(curve_row("fibers"), "c_ns"), 100, 1e-6);
     const json_t *other = json_array_get(section("other_curves"), 0);
     cr_assert_float_eq(field_number(other, "c_ns"), 400, 1e-6);
     cr_assert_eq(field_number(other, "latency_ns"), 235);
@@ -153,27 +124,25 @@ Test(analysis, stray_readings_do_not_chain_two_states_together)
     made_up_add(&r, (made_up){.c_ns = 100});
     made_up_add(&r, (made_up){.c_ns = 400, .first_round = 9, .rounds = 4, .latency_ns = 235});
     for (size_t i = 0; i < 18; i++)
-        field_set_number(sample_at(i), "latency_ns", 55 + 10 * (double)i);
+        r.samples[i].conditions.latency_ns = 55 + 10 * (double)i;
     results_find_states(&r);
-    cr_assert_eq(results_state(&r, sample_at(20)), 0);
-    cr_assert_eq(results_state(&r, sample_at(70)), 1);
+    cr_assert_eq(results_state(&r, &r.samples[20]), 0);
+    cr_assert_eq(results_state(&r, &r.samples[70]), 1);
 }
 
 Test(analysis, samples_are_set_aside_by_their_conditions_and_never_by_their_timing)
 {
     made_up_add(&r, (made_up){.c_ns = 100});
-    json_object_update_new(sample_at(0),
-                           json_pack("{si si}", "latency_before_ns", 50, "latency_after_ns", 235));
-    json_object_update_new(sample_at(1), json_pack("{sf sf}", "elapsed_ns", 2e7, "steal_ns", 1e7));
-    json_object_update_new(sample_at(2),
-                           json_pack("{sf sf}", "elapsed_ns", 2e7, "throttled_ns", 1e6));
-    json_object_update_new(sample_at(3), json_pack("{s[s]}", "retakes", "steal"));
-    field_set_number(sample_at(4), "wall_ns", 1e12);
+    r.samples[0].conditions = (sample_conditions){.latency_before_ns = 50, .latency_after_ns = 235};
+    r.samples[1].conditions = (sample_conditions){.elapsed_ns = 2e7, .steal_ns = 1e7};
+    r.samples[2].conditions = (sample_conditions){.elapsed_ns = 2e7, .throttled_ns = 1e6};
+    r.samples[3].retakes[STEAL] = 1;
+    r.samples[4].wall_ns = 1e12;
     json_t *expected = json_pack("{si si s{si si si}}", "total", 64, "used", 60, "set_aside",
                                  "latency_changed", 1, "steal", 2, "throttled", 1);
     cr_assert(json_equal(section("samples"), expected));
     json_decref(expected);
-    const json_t *points = json_object_get(curve_of("fibers"), "points");
+    const json_t *points = json_object_get(curve_row("fibers"), "points");
     cr_assert_eq(field_number(json_array_get(points, 1), "samples"), 8);
     cr_assert_eq(field_number(json_array_get(points, 4), "samples"), 9);
 }
@@ -181,14 +150,14 @@ Test(analysis, samples_are_set_aside_by_their_conditions_and_never_by_their_timi
 Test(analysis, load_that_sets_in_during_the_run_is_warned_of_but_tick_noise_is_not)
 {
     made_up_add(&r, (made_up){.c_ns = 100});
-    for (size_t i = 0; sample_at(i); i++)
-        json_object_update_new(sample_at(i), json_pack("{sf sf}", "elapsed_ns", 2e7,
-                                                       "other_load_ns", i % 2 ? 1e7 : -1e7));
-    json_t *calm = summarise(&r);
+    for (size_t i = 0; i < r.count; i++)
+        r.samples[i].conditions =
+            (sample_conditions){.elapsed_ns = 2e7, .other_load_ns = i % 2 ? 1e7 : -1e7};
+    json_t *calm = document_of(&r);
     cr_assert_null(row_with(json_object_get(calm, "warnings"), "id", "load-during-run"));
     json_decref(calm);
-    for (size_t i = 40; sample_at(i); i++)
-        field_set_number(sample_at(i), "other_load_ns", 2e7);
+    for (size_t i = 40; i < r.count; i++)
+        r.samples[i].conditions.other_load_ns = 2e7;
     cr_assert(row_with(section("warnings"), "id", "load-during-run"));
 }
 
@@ -231,20 +200,22 @@ Test(analysis, one_executor_measured_twice_shows_no_difference)
 Test(analysis, a_sample_of_an_unknown_kind_is_skipped_but_not_silently)
 {
     made_up_add(&r, (made_up){.c_ns = 100});
-    results_add(&r, json_pack("{ss}", "kind", "Sweep"));
+    results_add(&r, sample_blank(SAMPLE_UNKNOWN));
     cr_assert_eq(field_number(section("samples"), "used"), 9 * MADE_UP_GRAINS);
     cr_assert(row_with(section("warnings"), "id", "unknown-kind"));
 }
 
-Test(analysis, a_name_stays_text_in_the_csv)
+Test(analysis, a_workload_stands_beside_its_control)
 {
-    made_up_add(&r, (made_up){.executor = "=cmd|\"a,b\"", .c_ns = 100});
-    section("curves");
-    char *csv = summary_csv(summary);
-    cr_assert(
-        strstr(csv, "\npipeline,,\"{\"\"width\"\":8}\",\"'=cmd|\"\"a,b\"\"\",2,2,0,0,50,50,50,"),
-        "%s", csv);
-    free(csv);
+    made_up_add(&r, (made_up){.scenario = "flac", .c_ns = 100, .slope = 1.25});
+    made_up_add(&r, (made_up){.scenario = "flac-frames", .executor = "pool", .c_ns = 100});
+    made_up_add(&r, (made_up){.scenario = "flac-frames", .executor = "go", .rounds = 2,
+                              .latency_ns = 235});
+    const json_t *series = json_object_get(json_array_get(section("workloads"), 0), "series");
+    cr_assert_eq(json_array_size(series), 2);
+    cr_assert(json_is_true(json_object_get(row_with(series, "executor", "pool"), "control")));
+    cr_assert_str_eq(json_string_value(json_array_get(section("answer"), 0)),
+                     "Best speed-up of flac: fibers 1.60, whole frames on pool 2.00.");
 }
 
 Test(analysis, each_biasing_condition_is_named_and_the_unknown_is_not)
@@ -255,6 +226,8 @@ Test(analysis, each_biasing_condition_is_named_and_the_unknown_is_not)
         {"{\"conditions\":{\"busy_share\":0.5}}", "load"},
         {"{\"conditions\":{\"unequal_cores\":true}}", "unequal-cores"},
         {"{\"system\":{\"governor\":\"powersave\"}}", "governor"},
+        {"{\"environment\":[\"OMP_WAIT_POLICY=passive\"]}", "environment"},
+        {"{\"cpus_left_out\":\"4-7\"}", "cpus-left-out"},
         {"{\"system\":{\"boost\":true}}", "boost"},
         {"{\"cpus\":[0,1],\"limits\":{\"cpu_quota\":1.5}}", "quota"},
         {"{\"cpus\":[0,1],\"limits\":{\"cpu_quota\":null},\"system\":{\"governor\":null}}", ""},
@@ -262,10 +235,12 @@ Test(analysis, each_biasing_condition_is_named_and_the_unknown_is_not)
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         json_t *machine = json_loads(cases[i][0], 0, NULL);
-        json_t *warnings = machine_warnings(machine);
-        cr_assert_eq(json_array_size(warnings), *cases[i][1] ? 1 : 0, "%s", cases[i][0]);
-        cr_assert_str_eq(field_text(json_array_get(warnings, 0), "id"), cases[i][1]);
-        json_decref(warnings);
+        machine_facts facts = machine_facts_of(machine);
+        warning_list warnings = machine_warnings(&facts);
+        cr_assert_eq(warnings.count, *cases[i][1] ? 1 : 0, "%s", cases[i][0]);
+        cr_assert_str_eq(warnings.count ? warnings.items->id : "", cases[i][1]);
+        free(warnings.items);
+        machine_facts_free(&facts);
         json_decref(machine);
     }
 }

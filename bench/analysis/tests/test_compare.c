@@ -7,12 +7,12 @@
 #include <string.h>
 
 static results runs[2];
-static json_t *comparison;
+static json_t *document;
 
 static void forget(void)
 {
-    json_decref(comparison);
-    comparison = NULL;
+    json_decref(document);
+    document = NULL;
     results_free(&runs[0]);
     results_free(&runs[1]);
 }
@@ -30,9 +30,12 @@ static void make_runs(made_up base, made_up later)
 
 static const json_t *section(const char *key)
 {
-    if (!comparison)
-        comparison = compare_runs(runs, (const char *[]){"old", "new"}, 2, 0.1);
-    return json_object_get(comparison, key);
+    if (!document) {
+        comparison c = compare_runs(runs, (const char *[]){"old", "new"}, 2, 0.1);
+        document = comparison_to_json(&c, &c.answer);
+        comparison_free(&c);
+    }
+    return json_object_get(json_object_get(document, "comparison"), key);
 }
 
 static int regressions(void)
@@ -80,11 +83,8 @@ Test(compare, a_c_of_next_to_nothing_may_double)
 Test(compare, single_operations_are_compared_too)
 {
     make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 100});
-    for (int i = 0; i < 10; i++)
-        results_add(&runs[i % 2],
-                    json_pack("{ss ss ss ss si si si}", "kind", "probe", "id", "switch.weft",
-                              "operation", "switch", "implementation", "weft", "round", i / 2,
-                              "cores", 1, "value", i % 2 ? 9 : 6));
+    add_probe(&runs[0], "switch", "weft", 6, 0, "{}");
+    add_probe(&runs[1], "switch", "weft", 9, 0, "{}");
     const json_t *row = json_array_get(section("costs"), 0);
     cr_assert_str_eq(field_text(row, "id"), "switch.weft");
     cr_assert_eq(field_number(row, "ratio"), 1.5);
@@ -104,6 +104,31 @@ Test(compare, different_graphs_are_not_compared)
     cr_assert_eq(json_array_size(section("ratios")), 0);
     cr_assert(
         strstr(field_text(json_array_get(section("skipped"), 0), "reason"), "different graphs"));
+}
+
+static bool is_missing(const char *key, size_t index)
+{
+    return json_is_true(json_object_get(json_array_get(section(key), index), "missing"));
+}
+
+Test(compare, what_only_the_base_has_is_missing_and_what_only_the_run_has_is_not)
+{
+    make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 100});
+    made_up_add(&runs[0], (made_up){.executor = "pool", .c_ns = 100});
+    made_up_add(&runs[1], (made_up){.executor = "tbb", .c_ns = 100});
+    add_probe(&runs[0], "switch", "weft", 6, 0, "{}");
+    cr_assert_eq(json_array_size(section("skipped")), 2);
+    cr_assert(is_missing("skipped", 0) && !is_missing("skipped", 1));
+    cr_assert(is_missing("skipped_costs", 0));
+}
+
+Test(compare, an_end_of_the_sweep_is_missed_and_a_grain_in_between_is_not)
+{
+    for (int end = 0; end < 2; end++) {
+        make_runs((made_up){.c_ns = 100}, (made_up){.c_ns = 100});
+        results_add(&runs[0], made_up_sample((made_up){0}, end ? 10 : 500, 0.5, 0));
+        cr_assert_eq(is_missing("skipped", 0), end);
+    }
 }
 
 Test(compare, like_states_are_matched_even_if_one_is_the_rarer)

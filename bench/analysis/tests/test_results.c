@@ -1,6 +1,5 @@
 #include "made_up.h"
 
-#include "analysis/report.h"
 #include "support/fail.h"
 #include "support/stats.h"
 
@@ -31,7 +30,9 @@ static void set_up(void)
     put("machine.json", MACHINE, strlen(MACHINE));
     results made = made_up_results();
     made_up_add(&made, (made_up){.c_ns = 100, .rounds = 2, .noise = 0.1});
-    originals = json_deep_copy(results_samples(&made, "sweep"));
+    originals = json_array();
+    for (size_t i = 0; i < made.count; i++)
+        json_array_append_new(originals, sample_to_json(&made.samples[i]));
     results_free(&made);
 }
 
@@ -81,6 +82,30 @@ static size_t line_ends_in(const char *text, size_t size)
     return count;
 }
 
+static void assert_originals(void)
+{
+    cr_assert_eq(r.count, json_array_size(originals));
+    for (size_t i = 0; i < r.count; i++) {
+        json_t *line = sample_to_json(&r.samples[i]);
+        cr_assert(json_equal(line, json_array_get(originals, i)));
+        json_decref(line);
+    }
+}
+
+Test(results, a_repeated_line_counts_once_however_it_is_spelt)
+{
+    char *text = lines("", "\n");
+    json_object_set_new(json_array_get(originals, 0), "cores", json_real(2));
+    char *again = lines(text, " \r\n");
+    json_object_set_new(json_array_get(originals, 0), "cores", json_integer(2));
+    cr_assert_null(read_back(again, strlen(again)));
+    assert_originals();
+    cr_assert_eq(r.repeated_lines, r.count);
+    cr_assert_eq(r.first_repeated, r.count + 1);
+    free(again);
+    free(text);
+}
+
 Test(results, line_ends_a_mark_and_empty_lines_change_nothing)
 {
     static const char *const starts[] = {"", "\xef\xbb\xbf", "\n \t\n"};
@@ -88,7 +113,7 @@ Test(results, line_ends_a_mark_and_empty_lines_change_nothing)
     for (size_t i = 0; i < COUNT_OF(starts) * COUNT_OF(ends); i++) {
         char *text = lines(starts[i % COUNT_OF(starts)], ends[i / COUNT_OF(starts)]);
         cr_assert_null(read_back(text, strlen(text)));
-        cr_assert(json_equal(results_samples(&r, "sweep"), originals));
+        assert_originals();
         free(text);
     }
 }
@@ -96,11 +121,11 @@ Test(results, line_ends_a_mark_and_empty_lines_change_nothing)
 Test(results, a_file_cut_anywhere_keeps_exactly_its_whole_lines)
 {
     char *text = lines("", "\n");
-    for (size_t size = 0; size < 700; size++) {
+    for (size_t size = 0; size < 1200; size++) {
         cr_assert_null(read_back(text, size));
         size_t whole = line_ends_in(text, size + 1);
         bool torn = size > 0 && text[size] != '\n' && text[size - 1] != '\n';
-        cr_assert_eq(json_array_size(results_samples(&r, "sweep")), whole);
+        cr_assert_eq(r.count, whole);
         cr_assert_eq(r.torn_line, torn ? whole + 1 : 0);
         cr_assert_eq(r.line_is_open, text[size] == '\n');
         cr_assert(torn ? r.intact_bytes == 0 || text[r.intact_bytes - 1] == '\n'
@@ -128,9 +153,9 @@ Test(results, any_damaged_byte_is_blamed_on_its_line_or_leaves_a_sample_that_can
             free(place);
             refused++;
         } else {
-            json_t *summary = summarise(&r);
-            cr_assert_gt(json_array_size(json_object_get(summary, "curves")), 0);
-            json_decref(summary);
+            json_t *document = document_of(&r);
+            cr_assert_gt(json_array_size(json_object_get(document, "curves")), 0);
+            json_decref(document);
         }
         free(problem);
     }
@@ -146,20 +171,20 @@ Test(results, any_value_in_any_member_is_refused_or_can_be_analysed)
     json_t *values = json_loads("[null, true, 0, -1, 1e-300, 1e300, 1e18, 0.5, \"\", \"counters\", "
                                 "\"failure\", [], [1], {}, {\"a\": {\"b\": []}}]",
                                 0, NULL);
-    json_t *sample = json_array_get(originals, 3);
-    json_t *clean = json_copy(sample);
+    json_t *line = json_array_get(originals, 3);
+    json_t *clean = json_copy(line);
     for (size_t i = 0; i < COUNT_OF(keys) * json_array_size(values); i++) {
-        json_object_set(sample, keys[i % COUNT_OF(keys)],
+        json_object_set(line, keys[i % COUNT_OF(keys)],
                         json_array_get(values, i / COUNT_OF(keys)));
         char *text = lines("", "\n");
         char *problem = read_back(text, strlen(text));
-        json_t *summary = problem ? NULL : summarise(&r);
-        cr_assert(problem ? strstr(problem, "samples.jsonl:4: ") != NULL : summary != NULL);
-        json_decref(summary);
+        json_t *document = problem ? NULL : document_of(&r);
+        cr_assert(problem ? strstr(problem, "samples.jsonl:4: ") != NULL : document != NULL);
+        json_decref(document);
         free(problem);
         free(text);
-        json_object_clear(sample);
-        json_object_update(sample, clean);
+        json_object_clear(line);
+        json_object_update(line, clean);
     }
     json_decref(clean);
     json_decref(values);

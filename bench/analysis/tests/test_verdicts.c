@@ -1,39 +1,44 @@
 /* Each claim is given made-up samples on either side of its rule. */
-#include "claims/claims.h"
+#include "made_up.h"
 
-#include "costs/tests/made_up_probes.h"
 #include "support/fields.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
 
 static results made;
-static json_t *summary;
+static json_t *document;
 
 /* The first look at a verdict analyses the samples. Samples added after that start a new run. */
 static results *run(void)
 {
     if (!made.machine)
-        made = made_up_results();
-    json_decref(summary);
-    summary = NULL;
+        made = made_up_claims("{}");
+    json_decref(document);
+    document = NULL;
     return &made;
+}
+
+static const json_t *row_in(const char *section, const char *id)
+{
+    if (!document) {
+        document = document_of(run());
+        results_free(&made);
+    }
+    const json_t *found = row_with(json_object_get(document, section), "id", id);
+    cr_assert_not_null(found, "no %s among the %s", id, section);
+    return found;
 }
 
 static const json_t *row(const char *id)
 {
-    if (!summary) {
-        summary = summary_of(run());
-        made = (results){0};
-    }
-    const json_t *found_row = row_with_id(summary, "claims", id);
-    cr_assert_not_null(found_row, "no claim %s", id);
-    return found_row;
+    return row_in("claims", id);
 }
 
 static void end(void)
 {
-    json_decref(summary);
+    json_decref(document);
+    results_free(&made);
 }
 
 TestSuite(verdicts, .fini = end, .timeout = 120);
@@ -90,6 +95,7 @@ Test(verdicts, an_interval_across_the_rule_is_inconclusive_on_either_side)
     for (int median = 28; median <= 32; median += 4) {
         add_probe(run(), "switch", "weft", median, 0.5, "{}");
         expect("switch.fibers", "inconclusive");
+        expect_reason("switch.fibers", "straddles the limit of 30 ns");
     }
 }
 
@@ -99,7 +105,7 @@ Test(verdicts, under_three_samples_decide_nothing)
         for (int round = 0; round < rounds; round++)
             add_probe_sample(run(), "switch", "weft", round, 5, "{}");
         expect("switch.fibers", rounds < 3 ? "inconclusive" : "consistent");
-        expect_reason("switch.fibers", rounds < 3 ? "more rounds" : "the kernel counted");
+        expect_reason("switch.fibers", rounds < 3 ? "a verdict takes 3" : "the kernel counted");
     }
 }
 
@@ -120,22 +126,28 @@ Test(verdicts, with_no_samples_every_claim_is_listed_as_not_testable_with_a_reas
     row("model.any");
     size_t i;
     json_t *r;
-    json_array_foreach (json_object_get(summary, "claims"), i, r) {
+    json_array_foreach (json_object_get(document, "claims"), i, r) {
         expect(field_text(r, "id"), "not-testable");
         cr_expect_str_not_empty(field_text(r, "reason"));
         cr_expect(json_is_null(json_object_get(r, "measured")));
         cr_expect_eq(row(field_text(r, "id")), r, "the id %s is used twice", field_text(r, "id"));
     }
-    cr_assert_geq(i, claim_count);
+    cr_assert_geq(i, 16);
+    json_array_foreach (json_object_get(document, "verdicts"), i, r) {
+        cr_expect_str_eq(field_text(r, "verdict"), "not-testable");
+        cr_expect_str_not_empty(field_text(r, "reason"));
+    }
+    cr_assert_eq(i, 16);
 }
 
 Test(verdicts, a_folder_of_another_command_has_none)
 {
+    made = made_up_results();
     probe("switch", "weft", 5);
-    json_object_del(made.machine, "plan");
-    summary = summary_of(&made);
-    cr_assert(json_is_array(json_object_get(summary, "claims")));
-    cr_assert_eq(json_array_size(json_object_get(summary, "claims")), 0);
+    document = document_of(&made);
+    cr_assert_eq(json_array_size(json_object_get(document, "verdicts")), 0);
+    cr_assert(json_is_array(json_object_get(document, "claims")));
+    cr_assert_eq(json_array_size(json_object_get(document, "claims")), 0);
 }
 
 /* ---- Claims on probes ---- */
@@ -158,6 +170,7 @@ Test(verdicts, a_dependency_must_really_suspend)
     add_probe(run(), "ring", "fibers-shared", 300, 0.01, one_switch);
     add_probe(run(), "ring", "threads", 4000, 0.01, one_switch);
     expect("dependency.fibers", "inconclusive");
+    expect_reason("dependency.fibers", "failed its proof");
     expect("dependency.fibers-shared", "higher");
     expect("dependency.threads", "consistent");
 }
@@ -198,7 +211,7 @@ Test(verdicts, a_wake_up_is_set_against_the_hand_off_on_one_core)
 
 Test(verdicts, one_cpu_cannot_test_what_crosses_cores)
 {
-    json_array_remove(json_object_get(run()->machine, "cpus"), 1);
+    made = made_up_claims("{\"cpus\": [0]}");
     static const char *const ids[] = {"wake.threads", "priorities.fibers",
                                       "blocking-pool.fibers.wavefront"};
     for (int i = 0; i < 3; i++) {
@@ -221,10 +234,10 @@ Test(verdicts, the_time_slice_is_measured_everywhere_and_judged_where_it_is_clai
                  {"Linux 6.8.0", 7, "not-testable"},
                  {"", 8, "not-testable"}};
     for (int i = 0; i < 7; i++) {
+        made = made_up_claims(
+            lasting_format("{\"system\": {\"kernel\": \"%s\"}, \"topology\": {\"threads\": %d}}",
+                           cases[i].kernel, cases[i].threads));
         probe("time-slice", "pthread", 4e6);
-        json_object_update_new(made.machine,
-                               json_pack("{s{ss} s{si}}", "system", "kernel", cases[i].kernel,
-                                         "topology", "threads", cases[i].threads));
         expect("time-slice.threads", cases[i].verdict);
         cr_expect_eq(field_number(row("time-slice.threads"), "measured"), 4e6);
     }
@@ -274,20 +287,8 @@ Test(verdicts, a_stack_is_set_against_its_own_reserve)
 static void curve(const char *scenario, const char *executor, double c_ns, double slope,
                   double entries)
 {
-    static const double grains[] = {100, 300, 1e3, 3e3, 1e4, 3e4, 1e5, 3e5, 1e6};
-    const double segments = 1000;
-    for (int round = 0; round < 5; round++) {
-        for (int block = 0; block < 9; block++) {
-            double g = grains[block];
-            double c = c_ns * (0.98 + 0.01 * round) + slope * g;
-            results_add(run(), json_pack("{ss ss ss s{} si si si si sf sf sf sf sf si}", "kind",
-                                         "sweep", "scenario", scenario, "executor", executor,
-                                         "shape", "workers", 2, "cores", 2, "round", round, "block",
-                                         block, "grain_ns", g, "segments", segments, "serial_ns",
-                                         segments * g, "wall_ns", segments * (g + c) / 2,
-                                         "futex_calls", segments * entries, "kernel_switches", 0));
-        }
-    }
+    made_up_add(run(), (made_up){executor, scenario, .c_ns = c_ns, .slope = 1 + slope,
+                                 .block_noise = 0.01, .futex_calls = entries});
 }
 
 Test(verdicts, g90_is_nine_times_a_constant_c)
@@ -370,12 +371,87 @@ Test(verdicts, coarse_work_is_compared_at_a_millisecond)
     expect("coarse.fibers-shared.fork-join", "lower");
 }
 
+Test(verdicts, one_or_two_samples_of_a_curve_decide_nothing)
+{
+    for (int rounds = 1; rounds < 3; rounds++) {
+        made_up_add(run(), (made_up){.c_ns = 50, .rounds = rounds});
+        made_up_add(run(), (made_up){"fibers", "tree", .c_ns = 1, .rounds = rounds});
+        made_up_add(run(), (made_up){"threads", .c_ns = 5000, .slope = 2, .rounds = rounds});
+        row("g90.fibers.pipeline");
+        size_t i;
+        const json_t *check;
+        json_array_foreach (json_object_get(document, "claims"), i, check)
+            if (!field_is(check, "verdict", "not-testable")) {
+                expect(field_text(check, "id"), "inconclusive");
+                expect_reason(field_text(check, "id"), "a verdict takes 3");
+            }
+    }
+}
+
+Test(verdicts, a_thin_point_keeps_the_model_from_holding_but_not_from_failing)
+{
+    curve("pipeline", "fibers", 100, 0, 0);
+    curve("pipeline", "pool", 100, 0.3, 0);
+    results_add(run(), made_up_sample((made_up){0}, 900, 0.9, 0));
+    results_add(run(), made_up_sample((made_up){.executor = "pool"}, 900, 0.7, 0));
+    expect("model.fibers.pipeline", "inconclusive");
+    expect_reason("model.fibers.pipeline", "the point at 900 ns");
+    expect("model.pool.pipeline", "higher");
+}
+
+/* ---- From checks to the verdict on a claim ---- */
+
+static void expect_claim(const char *id, const char *verdict, const char *holds, const char *fails)
+{
+    const json_t *v = row_in("verdicts", id);
+    cr_expect_str_eq(field_text(v, "verdict"), verdict);
+    cr_expect_str_eq(field_text(v, "holds"), holds);
+    cr_expect_str_eq(field_text(v, "fails"), fails);
+}
+
+Test(verdicts, fibers_shared_stands_beside_the_verdict)
+{
+    add_probe(run(), "ring", "fibers", 40, 0.01, one_switch);
+    add_probe(run(), "ring", "fibers-shared", 300, 0.01, one_switch);
+    expect("dependency.fibers-shared", "higher");
+    expect_claim("dependency", "consistent", "fibers", "");
+}
+
+Test(verdicts, mixed_takes_a_decided_check_on_each_side)
+{
+    probe("switch", "weft", 5);
+    add_probe(run(), "switch", "ucontext", 165, 0.2, "{}");
+    expect_claim("switch", "inconclusive", "fibers", "");
+    cr_expect(strstr(field_text(row_in("verdicts", "switch"), "reason"), "ucontext: after 9"));
+
+    probe("switch", "weft", 5);
+    add_probe(run(), "switch", "ucontext", 165, 0.2, "{}");
+    add_probe(run(), "switch", "futex", 500, 0.01, one_switch);
+    expect_claim("switch", "mixed", "fibers", "threads");
+
+    probe("switch", "weft", 50);
+    expect_claim("switch", "contradicted", "", "fibers");
+}
+
+Test(verdicts, equal_and_uneven_tasks_are_both_judged)
+{
+    for (int uneven = 0; uneven < 2; uneven++) {
+        made_up_add(run(), (made_up){"fibers", "wavefront", uneven, .c_ns = uneven ? 200 : 50});
+        made_up_add(run(), (made_up){"fibers", "tree", uneven, .c_ns = 50});
+        made_up_add(run(), (made_up){"pool", "wavefront", uneven, .c_ns = uneven ? 9000 : 200});
+    }
+    expect("blocking-pool.fibers.wavefront.uneven", "consistent");
+    expect_claim("blocking-pool", "mixed", "uneven wavefront", "equal wavefront");
+    expect_claim("g90", "mixed", "equal wavefront, tree", "uneven wavefront");
+    cr_expect_null(row_with(json_object_get(document, "warnings"), "id", "equal-tasks"));
+}
+
 /* ---- The plots ---- */
 
 static const json_t *points_of_first(const char *section)
 {
     row("switch.fibers");
-    return json_object_get(json_array_get(json_object_get(summary, section), 0), "points");
+    return json_object_get(json_array_get(json_object_get(document, section), 0), "points");
 }
 
 Test(verdicts, amdahl_gains_nothing_on_two_cores_where_a_section_equals_c)
