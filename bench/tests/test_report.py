@@ -127,3 +127,70 @@ def test_a_gate_that_cannot_judge_does_not_pass(bench):
     copy(bench, "old")
     copy(bench, "once", lambda sample: sample.update(kind="later" if sample["round"] else "sweep"))
     assert "at least 2 rounds" in bench("compare", "old", "once", "--fail-above", "10%", status=2)
+
+
+def test_a_gate_fails_when_a_curve_of_the_base_is_missing(bench):
+    copy(bench, "old")
+    copy(bench, "part", lambda s: s.update(kind="later" if s["executor"] == "threads" else "sweep"))
+    output = bench("compare", "old", "part", "--fail-above", "10%", status=1)
+    assert "threads: not measured in part" in output
+    bench("compare", "old", "part")
+    bench("compare", "part", "old", "--fail-above", "10%")
+
+
+def test_repeated_lines_change_no_figure(bench):
+    copy(bench)
+    log = copy(bench, "twice") / "samples.jsonl"
+    log.write_text(log.read_text() * 2)
+    bench("report", "out", "--no-plots")
+    assert "a copy of an earlier line was ignored" in bench("report", "twice", "--no-plots")
+    for section in ["curves", "ratios", "samples"]:
+        assert bench.json("summary.json", "twice")[section] == bench.json("summary.json")[section]
+
+
+def rows_of(file):
+    with open(file, newline="") as text:
+        return list(csv.DictReader(text))
+
+
+def move_first_round_away(sample):
+    if sample["round"] == 0:
+        sample.update(latency_ns=900, latency_before_ns=900, latency_after_ns=900)
+
+
+def test_each_latency_state_has_csv_files_of_its_own(bench):
+    folder = copy(bench, change=move_first_round_away)
+    bench("report", "out", "--no-plots")
+    for name in ["summary", "curves"]:
+        assert {row["state"] for row in rows_of(folder / f"{name}.csv")} == {"0"}
+        assert {row["state"] for row in rows_of(folder / f"{name}-state-1.csv")} == {"1"}
+    for row, curve in zip(rows_of(folder / "curves.csv"), bench.json("summary.json")["curves"]):
+        assert [float(row["c_low_ns"]), float(row["c_high_ns"])] == curve["c_ci_ns"]
+        assert float(row["metg_ns"]) == pytest.approx(2 * curve["g50_ns"])
+
+    shutil.copy(FORMAT_1 / "samples.jsonl", folder)
+    bench("report", "out", "--no-plots")
+    assert not list(folder.glob("*-state-*"))
+
+
+def test_a_name_stays_text_in_the_csv(bench):
+    folder = copy(bench, change=lambda s: s.update(executor='=cmd|"a,b"' + s["executor"]))
+    bench("report", "out", "--no-plots")
+    for name in ["summary.csv", "curves.csv"]:
+        assert rows_of(folder / name)[0]["executor"] == '\'=cmd|"a,b"fibers'
+
+
+def test_an_old_run_of_claims_gets_its_verdicts_on_one_screen(bench):
+    record = copy(bench) / "machine.json"
+    machine = json.loads(record.read_text())
+    machine["plan"]["claims"] = {"seconds": 0}
+    record.write_text(json.dumps(machine))
+    lines = bench("report", "out", "--no-plots").splitlines()
+    summary = bench.json("summary.json")
+    assert lines[:-1] == summary["screen"]
+    assert len(lines) <= 50 and max(map(len, lines)) <= 100
+    verdicts = {row["id"]: row["verdict"] for row in rows_of(record.with_name("verdicts.csv"))}
+    assert verdicts == {row["id"]: row["verdict"] for row in summary["verdicts"]}
+    assert verdicts["switch"] == "not-testable" and verdicts["g90"] != "not-testable"
+    assert len(rows_of(record.with_name("checks.csv"))) == len(summary["claims"])
+    assert "Measured: g90" in bench("report", "out", "--no-plots", "--verbose")
