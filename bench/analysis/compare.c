@@ -126,7 +126,7 @@ static bool choose_pair(const match *m, const curve *subject, const curve *pair[
             }
         }
     }
-    return best > 0;
+    return pair[0] != NULL;
 }
 
 static const char *describe_graph(const graph_id *g)

@@ -146,8 +146,9 @@ static void say_split(summary *s, bool uneven)
 
 static bool surely_sooner(const curve *a, const curve *b)
 {
-    return a->points.count > 1 && a->g90.samples >= ENOUGH_SAMPLES && b->g90.samples >= ENOUGH_SAMPLES &&
-           b->g90.kind != AT_MOST && a->g90.g_ns.high < b->g90.g_ns.low;
+    return a->points.count > 1 && a->g90.samples >= ENOUGH_SAMPLES &&
+           b->g90.samples >= ENOUGH_SAMPLES && b->g90.kind != AT_MOST &&
+           a->g90.g_ns.high < b->g90.g_ns.low;
 }
 
 /* Of the executors that are not our fibers, the one that reaches 90% first, or NULL. */
@@ -170,7 +171,8 @@ static void say_wins(summary *s)
             append_text(&wins, ", ", place_of(g->graph));
     }
     if (wins)
-        APPEND(s->answer, lasting_format("Fibers win on %s: no other reaches 90%% as early.", wins));
+        APPEND(s->answer,
+               lasting_format("Fibers win on %s: no other reaches 90%% as early.", wins));
     free(wins);
 }
 
@@ -193,11 +195,11 @@ static const char *losses_like(const summary *s, const headline_graph *first)
         if (g < first)
             return NULL;
         double factor = g->fibers->g90.g_ns.value / rival->g90.g_ns.value;
-        text = lasting_format("%s %s%s",
-                              text ? lasting_format("%s,", text)
-                                   : lasting_format("to %s on", rival->executor),
-                              place_of(g->graph),
-                              isfinite(factor) ? lasting_format(" (%sx)", show_rough(factor).text) : "");
+        text = lasting_format(
+            "%s %s%s",
+            text ? lasting_format("%s,", text) : lasting_format("to %s on", rival->executor),
+            place_of(g->graph),
+            isfinite(factor) ? lasting_format(" (%sx)", show_rough(factor).text) : "");
     }
     return text;
 }

@@ -10,7 +10,7 @@
 enum { MOST_GRAPHS = 12, MOST_FAILURES = 3, MAIN_WARNINGS = 2, SENTENCE_LINES = 2 };
 
 /* Where the screen is too short, lines go in this order. */
-typedef enum worth { SPACING, ASIDE, REASON, SENTENCE, NOTICE, ESSENTIAL } worth;
+typedef enum worth { REMEDY, SPACING, ASIDE, REASON, SENTENCE, NOTICE, ESSENTIAL } worth;
 
 typedef struct line {
     const char *text;
@@ -240,9 +240,11 @@ static void add_troubles(screen *out, const summary *s)
     }
     if (failures > MOST_FAILURES)
         add_line(out, ESSENTIAL, lasting_format("Failed: %zu more.", failures - MOST_FAILURES));
-    FOR_EACH (w, s->warnings)
+    FOR_EACH (w, s->warnings) {
         add_sentence(out, w < s->warnings.items + MAIN_WARNINGS ? NOTICE : REASON,
                      lasting_format("Warning: %s", w->text), SENTENCE_LINES);
+        add_line(out, REMEDY, lasting_format("  %s", w->remedy));
+    }
 }
 
 /* Drops the last line of least worth, with the lines that belong to it. */

@@ -165,7 +165,7 @@ static void print_left_out(const machine_facts *facts, FILE *out)
 static void add_series_row(table *lines, const curve *c, const char *remark)
 {
     const point *best = c->points.items;
-    FOR_EACH (p, c->points)
+    for (const point *p = best; p < c->points.items + c->points.count; p++)
         best = p->speedup.value > best->speedup.value ? p : best;
     double latency_ns = NAN;
     FOR_EACH (metric, best->metrics)

@@ -121,6 +121,6 @@ json_t *sample_to_json(const sample *s);
 char *sample_from_json(sample *s, const json_t *line);
 
 /* The same for part of a line, such as a child's answer: it sets the members that are there. */
-char *sample_update(sample *s, const json_t *members);
+char *sample_update(sample *s, const json_t *given);
 
 #endif

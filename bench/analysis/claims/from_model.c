@@ -15,7 +15,7 @@ enum { SAFELY_FAR_SAMPLES = 9 };
 typedef struct misfit {
     const point *point;
     double distance;
-    double fit_error;         /* the standard error of the fitted curve there */
+    double fit_error;        /* the standard error of the fitted curve there */
     LIST(double) deviations; /* of single samples from their medians, as shares */
 } misfit;
 
@@ -106,7 +106,8 @@ static finding judge_misfits(const evidence *e, const curve *c, misfit *all, siz
     f.detail = lasting_format("c = %s; it turns on the point at %s", show_duration(c_ns).text,
                               show_duration(deciding->grain_ns).text);
 
-    if (fails && (f.samples < SAFELY_FAR_SAMPLES || least_distance(surest, SAFELY_FAR) <= FIT_TOLERANCE))
+    if (fails &&
+        (f.samples < SAFELY_FAR_SAMPLES || least_distance(surest, SAFELY_FAR) <= FIT_TOLERANCE))
         wish_misfit(e, c, all, surest);
     for (const misfit *m = all; m < all + count && !fails; m++)
         if (most_distance(m, SAFELY_NEAR) > FIT_TOLERANCE)

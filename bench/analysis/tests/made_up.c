@@ -38,13 +38,13 @@ static double jitter(uint64_t *random, double share)
 sample made_up_sample(made_up of, double grain_ns, double efficiency, long round)
 {
     sample s = sample_blank(SAMPLE_SWEEP);
-    s.graph = (graph_id){.scenario = of.scenario ? of.scenario : "pipeline",
-                         .shape = lasting_format("{%s\"width\":%d}",
-                                                 of.uneven ? "\"imbalance\":4," : "",
-                                                 of.width ? of.width : 8),
-                         .variant = of.uneven ? "imbalance 4" : "",
-                         .workers = 2,
-                         .cores = 2};
+    s.graph =
+        (graph_id){.scenario = of.scenario ? of.scenario : "pipeline",
+                   .shape = lasting_format("{%s\"width\":%d}", of.uneven ? "\"imbalance\":4," : "",
+                                           of.width ? of.width : 8),
+                   .variant = of.uneven ? "imbalance 4" : "",
+                   .workers = 2,
+                   .cores = 2};
     s.executor = of.executor ? of.executor : "fibers";
     s.round = s.block = round;
     s.grain_ns = grain_ns;

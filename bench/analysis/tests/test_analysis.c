@@ -209,8 +209,8 @@ Test(analysis, a_workload_stands_beside_its_control)
 {
     made_up_add(&r, (made_up){.scenario = "flac", .c_ns = 100, .slope = 1.25});
     made_up_add(&r, (made_up){.scenario = "flac-frames", .executor = "pool", .c_ns = 100});
-    made_up_add(&r, (made_up){.scenario = "flac-frames", .executor = "go", .rounds = 2,
-                              .latency_ns = 235});
+    made_up_add(
+        &r, (made_up){.scenario = "flac-frames", .executor = "go", .rounds = 2, .latency_ns = 235});
     const json_t *series = json_object_get(json_array_get(section("workloads"), 0), "series");
     cr_assert_eq(json_array_size(series), 2);
     cr_assert(json_is_true(json_object_get(row_with(series, "executor", "pool"), "control")));

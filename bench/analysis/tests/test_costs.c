@@ -103,7 +103,8 @@ Test(costs, latency_states_are_neither_pooled_nor_compared)
     cr_assert_eq(field_number(cost_row("batch.tbb"), "rounds"), 7);
     cr_assert_eq(field_number(cost_row("batch.tbb"), "latency_ns"), 50);
     cr_assert_eq(field_estimate(cost_row("batch.tbb"), "ratio", "ratio_ci").low, 0.5);
-    const json_t *other = row_with(json_object_get(document, "costs_other_state"), "id", "batch.tbb");
+    const json_t *other =
+        row_with(json_object_get(document, "costs_other_state"), "id", "batch.tbb");
     cr_assert_eq(field_number(other, "ns"), 400);
     cr_assert_float_eq(field_estimate(other, "ratio", "ratio_ci").low, 0.1, 1e-9);
 }

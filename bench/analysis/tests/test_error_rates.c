@@ -95,7 +95,8 @@ static void expect_rates(const char *what, outcomes o, judgement right, double l
                   o.trials);
 }
 
-/* The point that is moved is each of the four coarsest in turn, where no other c makes up for it. */
+/* The point that is moved is each of the four coarsest in turn, where no other c makes up for it.
+ */
 static outcomes judge_model(truth t, int rounds, int passes)
 {
     outcomes o = {0};
@@ -112,7 +113,8 @@ static const truth exact[] = {{"fibers", 40, 0, 0}, {"threads", 5000, 0, 0}};
 Test(error_rates, an_exact_model_is_recognised_nine_times_in_ten)
 {
     for (size_t i = 0; i < COUNT_OF(exact); i++)
-        expect_rates(exact[i].executor, judge_model(exact[i], FIRST_ROUNDS, PASSES), CONSISTENT, 0.9);
+        expect_rates(exact[i].executor, judge_model(exact[i], FIRST_ROUNDS, PASSES), CONSISTENT,
+                     0.9);
 }
 
 Test(error_rates, a_curve_that_is_a_tenth_off_is_rejected_nine_times_in_ten)
@@ -154,7 +156,8 @@ Test(error_rates, g90_near_its_limit_is_rarely_misjudged_and_its_intervals_hold)
             count(&o, c);
             g90[trial] = c.measured;
             for (int other = 0; other < trial; other++)
-                overlapping += g90[other].low <= c.measured.high && c.measured.low <= g90[other].high;
+                overlapping +=
+                    g90[other].low <= c.measured.high && c.measured.low <= g90[other].high;
         }
         expect_rates(id, o, i % 2 ? CONTRADICTED : CONSISTENT, 0);
         cr_expect_geq(overlapping, 0.9 * o.trials * (o.trials - 1) / 2, "%s", id);

@@ -174,8 +174,7 @@ Test(results, any_value_in_any_member_is_refused_or_can_be_analysed)
     json_t *line = json_array_get(originals, 3);
     json_t *clean = json_copy(line);
     for (size_t i = 0; i < COUNT_OF(keys) * json_array_size(values); i++) {
-        json_object_set(line, keys[i % COUNT_OF(keys)],
-                        json_array_get(values, i / COUNT_OF(keys)));
+        json_object_set(line, keys[i % COUNT_OF(keys)], json_array_get(values, i / COUNT_OF(keys)));
         char *text = lines("", "\n");
         char *problem = read_back(text, strlen(text));
         json_t *document = problem ? NULL : document_of(&r);
