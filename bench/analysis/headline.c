@@ -101,7 +101,7 @@ static const char *place_of(const graph_id *graph)
 
 static bool crosses(const curve *c)
 {
-    return c && c->g90.kind == CROSSES;
+    return c && c->g90.kind == CROSSES && c->g90.samples >= ENOUGH_SAMPLES;
 }
 
 static bool say_gap(summary *s)

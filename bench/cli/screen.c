@@ -1,6 +1,6 @@
 #include "cli/screen.h"
 
-#include "analysis/curves.h"
+#include "analysis/series.h"
 #include "cli/tables.h"
 #include "support/table.h"
 #include "support/units.h"
@@ -142,15 +142,16 @@ static shown show_g90(const curve *c, bool with_interval)
         return show_rough_duration(NO_ESTIMATE);
     estimate g = c->g90.g_ns;
     if (c->g90.kind == NOT_REACHED)
-        g.value = c->points.items[c->points.count - 1].g_ns;
-    if (c->g90.kind != CROSSES || !with_interval)
+        g.value = fmin(c->points.items[c->points.count - 1].g_ns, g.low);
+    bool thin = c->g90.samples < ENOUGH_SAMPLES;
+    if (c->g90.kind != CROSSES || !with_interval || thin)
         g.low = NAN;
     shown text;
-    snprintf(text.text, sizeof text.text, "%s%.60s",
+    snprintf(text.text, sizeof text.text, "%s%.60s%s",
              c->g90.kind == CROSSES   ? ""
              : c->g90.kind == AT_MOST ? "<"
                                       : ">",
-             show_rough_duration(g).text);
+             show_rough_duration(g).text, thin ? " ?" : "");
     return text;
 }
 

@@ -15,6 +15,11 @@ static const struct {
     [SHARE] = {"share", show_percent},
 };
 
+/* A time moves by this share between runs, with the processor's clock, which no interval of one run
+ * shows. Nearer to its limit than that, it would be judged one way today and another tomorrow. */
+static const double DRIFT = 0.03;
+enum { DRIFT_SAMPLES = 15 }; /* that it lies there is believed after so many */
+
 /* ---- One check ---- */
 
 finding found(estimate measured, size_t samples)
@@ -58,6 +63,16 @@ static judgement apply_rule(rule r, estimate m)
     return m.low > r.high || m.high < r.low ? CONTRADICTED : INCONCLUSIVE;
 }
 
+/* The limit that a time lies within DRIFT of, or NAN. */
+static double limit_within_drift(const claim_part *part, double value)
+{
+    const double limits[] = {part->rule.low, part->rule.high};
+    for (size_t i = 0; i < COUNT_OF(limits) && part->unit == NANOSECONDS; i++)
+        if (fabs(value / limits[i] - 1) < DRIFT)
+            return limits[i];
+    return NAN;
+}
+
 static const char *measured_text(estimate m, shown (*show)(double))
 {
     if (!isnan(m.value) && isinf(m.high))
@@ -82,6 +97,12 @@ static void decide(check *c, const claim_part *part, finding f)
                                    f.samples == 1 ? "" : "s", ENOUGH_SAMPLES));
     if (isnan(f.measured.low) || isnan(f.measured.high))
         f = demoted(f, DOUBTFUL, "the samples give no interval");
+    double limit = limit_within_drift(part, f.measured.value);
+    if (!isnan(limit))
+        f = demoted(
+            f, DOUBTFUL,
+            lasting_format("%s is within %.0f%% of the limit of %s, and runs differ by that",
+                           show(f.measured.value).text, DRIFT * 100, show(limit).text));
     estimate m = widened(f.measured, f.has_own_margins ? 0 : widths_for(f.samples), part->unit);
 
     c->measured = m;
@@ -108,6 +129,8 @@ static bool is_settled(const check *c, const claim_part *part, finding f)
         return true;
     if (f.has_own_margins || f.state > 0 || f.samples < SAFE_SAMPLES)
         return false;
+    if (!isnan(limit_within_drift(part, f.measured.value)))
+        return f.samples >= DRIFT_SAMPLES && !*c->scenario;
     return f.samples >= MOST_SAMPLES ||
            (c->verdict != INCONCLUSIVE &&
             apply_rule(c->rule, widened(c->measured, 0.5, part->unit)) == c->verdict);

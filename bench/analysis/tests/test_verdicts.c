@@ -83,7 +83,7 @@ Test(verdicts, about_is_a_factor_of_three_each_way)
     static const struct {
         double ns;
         const char *verdict;
-    } cases[] = {{160, "lower"}, {170, "consistent"}, {1470, "consistent"}, {1530, "higher"}};
+    } cases[] = {{160, "lower"}, {172, "consistent"}, {1450, "consistent"}, {1550, "higher"}};
     for (int i = 0; i < 4; i++) {
         probe("switch", "ucontext", cases[i].ns);
         expect("switch.ucontext", cases[i].verdict);
@@ -96,6 +96,15 @@ Test(verdicts, an_interval_across_the_rule_is_inconclusive_on_either_side)
         add_probe(run(), "switch", "weft", median, 0.5, "{}");
         expect("switch.fibers", "inconclusive");
         expect_reason("switch.fibers", "straddles the limit of 30 ns");
+    }
+}
+
+Test(verdicts, a_time_on_its_limit_stays_open_however_steady_it_is)
+{
+    for (int median = 164; median <= 169; median += 5) {
+        add_probe(run(), "switch", "ucontext", median, 0, "{}");
+        expect("switch.ucontext", "inconclusive");
+        expect_reason("switch.ucontext", "within 3% of the limit of 167 ns");
     }
 }
 
@@ -420,7 +429,7 @@ Test(verdicts, fibers_shared_stands_beside_the_verdict)
 Test(verdicts, mixed_takes_a_decided_check_on_each_side)
 {
     probe("switch", "weft", 5);
-    add_probe(run(), "switch", "ucontext", 165, 0.2, "{}");
+    add_probe(run(), "switch", "ucontext", 160, 0.2, "{}");
     expect_claim("switch", "inconclusive", "fibers", "");
     cr_expect(strstr(field_text(row_in("verdicts", "switch"), "reason"), "ucontext: after 9"));
 
