@@ -54,6 +54,7 @@ bench_support_dep = declare_dependency(
       'support/cores.c',
       'support/fail.c',
       'support/fields.c',
+      'support/lasting.c',
       'support/programs.c',
       'support/stats.c',
       'support/system.c',
@@ -98,7 +99,7 @@ bench_c_args = []
 bench_tests = {}
 bench_programs = []
 
-foreach folder : ['runner', 'runtimes', 'graphs', 'peers/example', 'results', 'analysis', 'workloads', 'timeline']
+foreach folder : ['runner', 'runtimes', 'graphs', 'peers/example', 'results', 'analysis', 'workloads']
   subdir(folder)
 endforeach
 

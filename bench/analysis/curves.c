@@ -1,5 +1,7 @@
 #include "analysis/curves.h"
 
+#include "support/units.h"
+
 #include <string.h>
 
 static const uint64_t SEED = 1;
@@ -209,6 +211,21 @@ const char *uneven_variant(const curve_list *curves, const char *scenario)
         if (strcmp(c->graph.scenario, scenario) == 0 && is_uneven(c->graph.variant))
             return c->graph.variant;
     return NULL;
+}
+
+const char *graph_title(const graph_id *g)
+{
+    return lasting_format("%s%s%s%s%s, %s%ld core%s", g->scenario, *g->variant ? ", " : "",
+                          g->variant, g->added_cost_ns > 0 ? ", added cost " : "",
+                          g->added_cost_ns > 0 ? show_duration(g->added_cost_ns).text : "",
+                          g->workers != g->cores ? lasting_format("%ld workers on ", g->workers)
+                                                 : "",
+                          g->cores, g->cores == 1 ? "" : "s");
+}
+
+const char *place_of(const char *scenario, const char *variant)
+{
+    return lasting_format("%s%s", is_uneven(variant) ? "uneven " : "", scenario);
 }
 
 bool uses_siblings(const results *r, const graph_id *graph)

@@ -33,6 +33,10 @@ bool is_uneven(const char *variant);
 /* The scenario's first such variant, or NULL. */
 const char *uneven_variant(const curve_list *curves, const char *scenario);
 
+/* "pipeline, buffer 64, 8 workers on 2 cores", and for the answer "uneven pipeline". */
+const char *graph_title(const graph_id *graph);
+const char *place_of(const char *scenario, const char *variant);
+
 /* Whether a graph ran on SMT siblings too, beyond the run's own CPUs. Claims are about cores. */
 bool uses_siblings(const results *r, const graph_id *graph);
 

@@ -1,20 +1,10 @@
 /* The figures that lead the answer, and the few fixed sentences that go with them. */
-#include "analysis/claims/claims.h"
+#include "analysis/claims.h"
 #include "analysis/curves.h"
 #include "analysis/summarise.h"
 #include "support/units.h"
 
 #include <string.h>
-
-const char *graph_title(const graph_id *g)
-{
-    return lasting_format("%s%s%s%s%s, %s%ld core%s", g->scenario, *g->variant ? ", " : "",
-                          g->variant, g->added_cost_ns > 0 ? ", added cost " : "",
-                          g->added_cost_ns > 0 ? show_duration(g->added_cost_ns).text : "",
-                          g->workers != g->cores ? lasting_format("%ld workers on ", g->workers)
-                                                 : "",
-                          g->cores, g->cores == 1 ? "" : "s");
-}
 
 static estimate g90_ratio(const curve *a, const curve *b)
 {
@@ -94,11 +84,6 @@ static const char *span_text(span s, shown (*show)(double))
                                             : lasting_format("%s to %s", low.text, high.text);
 }
 
-static const char *place_of(const graph_id *graph)
-{
-    return lasting_format("%s%s", is_uneven(graph->variant) ? "uneven " : "", graph->scenario);
-}
-
 static bool crosses(const curve *c)
 {
     return c && c->g90.kind == CROSSES && c->g90.samples >= ENOUGH_SAMPLES;
@@ -168,7 +153,7 @@ static void say_wins(summary *s)
     FOR_EACH (g, s->headline.graphs) {
         const curve *rival = best_rival(s, g->graph);
         if (g->fibers && rival && surely_sooner(g->fibers, rival))
-            append_text(&wins, ", ", place_of(g->graph));
+            append_text(&wins, ", ", place_of(g->graph->scenario, g->graph->variant));
     }
     if (wins)
         APPEND(s->answer,
@@ -198,7 +183,7 @@ static const char *losses_like(const summary *s, const headline_graph *first)
         text = lasting_format(
             "%s %s%s",
             text ? lasting_format("%s,", text) : lasting_format("to %s on", rival->executor),
-            place_of(g->graph),
+            place_of(g->graph->scenario, g->graph->variant),
             isfinite(factor) ? lasting_format(" (%sx)", show_rough(factor).text) : "");
     }
     return text;

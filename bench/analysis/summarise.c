@@ -1,6 +1,6 @@
 #include "analysis/summarise.h"
 
-#include "analysis/claims/claims.h"
+#include "analysis/claims.h"
 #include "analysis/curves.h"
 #include "analysis/warnings.h"
 

@@ -8,9 +8,6 @@
 summary summarise(const results *r);
 void summary_free(summary *s);
 
-/* "pipeline, buffer 64, 8 workers on 2 cores". */
-const char *graph_title(const graph_id *graph);
-
 /* The steps, in their order. Each may read what those before it have added. */
 void add_ratios(summary *s);
 void add_workloads(summary *s);

@@ -1,7 +1,6 @@
 /* The real programs: each one's curves, beside those of its control. */
 #include "analysis/curves.h"
 #include "analysis/summarise.h"
-#include "support/units.h"
 
 #include <string.h>
 

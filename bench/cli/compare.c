@@ -1,6 +1,6 @@
 #include "analysis/compare.h"
 
-#include "analysis/summarise.h"
+#include "analysis/curves.h"
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/screen.h"

@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "analysis/summarise.h"
+#include "analysis/timeline.h"
 #include "analysis/warnings.h"
 #include "build_info.h"
 #include "cli/screen.h"
@@ -8,7 +9,6 @@
 #include "results/folder.h"
 #include "support/child.h"
 #include "support/programs.h"
-#include "timeline/timeline.h"
 
 enum { DRAWING_LACKS_MODULES = 3, DRAWING_LIMIT_S = 900 };
 

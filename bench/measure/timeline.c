@@ -1,5 +1,5 @@
 /* A stretch of one graph on threads and on fibers, recorded piece of work by piece of work. */
-#include "timeline/timeline.h"
+#include "analysis/timeline.h"
 #include "measure/trial.h"
 #include "support/fields.h"
 

@@ -1,1 +1,10 @@
-bench_sources += files('csv.c', 'folder.c', 'machine.c', 'results.c', 'sample.c', 'states.c', 'summary.c')
+bench_sources += files(
+  'csv.c',
+  'folder.c',
+  'machine.c',
+  'results.c',
+  'rows.c',
+  'sample.c',
+  'states.c',
+  'summary.c',
+)

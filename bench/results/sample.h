@@ -2,6 +2,7 @@
 #ifndef BENCH_RESULTS_SAMPLE_H
 #define BENCH_RESULTS_SAMPLE_H
 
+#include "support/lasting.h"
 #include "support/list.h"
 
 #include <jansson.h>
@@ -87,10 +88,6 @@ sample sample_blank(sample_kind kind);
 
 /* Frees its metrics, delays and attachment. Its texts are never its own. */
 void sample_free(sample *s);
-
-/* A copy of `text` that lasts as long as the program. */
-const char *lasting_text(const char *text);
-const char *lasting_format(const char *format, ...) PRINTF_LIKE(1);
 
 /* A shape's members as one lasting text, which is equal for equal shapes. */
 const char *shape_text(const json_t *shape);

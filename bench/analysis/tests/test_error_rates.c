@@ -3,8 +3,9 @@
 #include "made_up.h"
 #include "recorded_noise.h"
 
-#include "analysis/claims/claims.h"
+#include "analysis/claims.h"
 #include "analysis/curves.h"
+#include "analysis/wanted.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,38 +1,11 @@
 /* The measurements of the claims that rest on the granularity sweep. */
-#include "analysis/claims/claims.h"
+#include "analysis/claims.h"
 
 #include "analysis/curves.h"
 #include "support/units.h"
 
-#include <string.h>
-
 /* No sample tells a smaller share of a cost from none. */
 static const double FINEST_RATIO = 0.01;
-
-static bool is_unhindered(const graph_id *graph)
-{
-    return graph->added_cost_ns == 0 && graph->workers <= graph->cores;
-}
-
-long most_cores(const results *r, const curve_list *curves)
-{
-    long most = 0;
-    FOR_EACH (c, *curves)
-        if (is_unhindered(&c->graph) && (!*c->graph.variant || is_uneven(c->graph.variant)) &&
-            c->state == 0 && !uses_siblings(r, &c->graph) && c->graph.cores > most)
-            most = c->graph.cores;
-    return most;
-}
-
-const curve *subject_curve(const curve_list *curves, subject s, int state)
-{
-    FOR_EACH (c, *curves)
-        if (c->state == state && c->graph.cores == s.cores && is_unhindered(&c->graph) &&
-            !strcmp(c->executor, s.name) && !strcmp(c->graph.scenario, s.scenario) &&
-            !strcmp(c->graph.variant, s.variant))
-            return c;
-    return NULL;
-}
 
 /* The subject's curve in the commonest state that has one, or NULL. */
 static const curve *any_curve(const evidence *e, subject s)
@@ -41,14 +14,6 @@ static const curve *any_curve(const evidence *e, subject s)
     for (int state = 0; state < e->results->state_count && !c; state++)
         c = subject_curve(e->curves, s, state);
     return c;
-}
-
-finding not_swept(subject s)
-{
-    return demoted((finding){.measured = NO_ESTIMATE}, UNMEASURED,
-                   *s.scenario
-                       ? lasting_format("this run has no curve of %s on %s", s.name, s.scenario)
-                       : "this run has no curve to judge");
 }
 
 /* ---- Whole curves ---- */

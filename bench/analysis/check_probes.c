@@ -1,5 +1,5 @@
 /* The measurements of the claims that rest on probes. */
-#include "analysis/claims/claims.h"
+#include "analysis/claims.h"
 
 #include "runner/operations.h"
 #include "support/units.h"

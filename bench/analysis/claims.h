@@ -1,16 +1,12 @@
 /* The cost claims of the "Why fibers" article, and how each is judged.
  *
- * A claim is a row of table.c. It has one or more parts, each with a measurement and a rule. A part
- * gives a check for each of its subjects, and the checks give the claim its verdict. */
+ * A claim is a row of claims.c. It has one or more parts, each with a measurement and a rule. A
+ * part gives a check for each of its subjects, and the checks give the claim its verdict. */
 #ifndef BENCH_ANALYSIS_CLAIMS_H
 #define BENCH_ANALYSIS_CLAIMS_H
 
 #include "analysis/series.h"
-#include "analysis/wanted.h"
-
-/* A verdict needs ENOUGH_SAMPLES, and sampling goes on to at least the first of these. Past the
- * second, more would hardly narrow an interval. */
-enum { SAFE_SAMPLES = 5, MOST_SAMPLES = 100 };
+#include "analysis/wishes.h"
 
 /* All that a claim is judged on. Of the curves' figures, only g90 is read. */
 typedef struct evidence {

@@ -1,5 +1,5 @@
 /* From findings and rules to checks, and from a claim's checks to its verdict. */
-#include "analysis/claims/claims.h"
+#include "analysis/claims.h"
 
 #include "analysis/curves.h"
 #include "support/units.h"
@@ -21,21 +21,6 @@ static const double DRIFT = 0.03;
 enum { DRIFT_SAMPLES = 15 }; /* that it lies there is believed after so many */
 
 /* ---- One check ---- */
-
-finding found(estimate measured, size_t samples)
-{
-    finding f = {.measured = measured, .samples = samples};
-    return samples ? f : demoted(f, UNMEASURED, "this run has no usable sample of it");
-}
-
-finding demoted(finding f, standing standing, const char *cause)
-{
-    if (standing > f.standing) {
-        f.standing = standing;
-        f.cause = cause;
-    }
-    return f;
-}
 
 /* Adds so many of its widths to each end: as factors, for a time or a ratio above zero. */
 static estimate widened(estimate m, double widths, unit u)
@@ -134,11 +119,6 @@ static bool is_settled(const check *c, const claim_part *part, finding f)
     return f.samples >= MOST_SAMPLES ||
            (c->verdict != INCONCLUSIVE &&
             apply_rule(c->rule, widened(c->measured, 0.5, part->unit)) == c->verdict);
-}
-
-static const char *place_of(const char *scenario, const char *variant)
-{
-    return lasting_format("%s%s", *variant ? "uneven " : "", scenario);
 }
 
 static bool is_in_article(const char *executor)

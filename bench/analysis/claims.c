@@ -1,6 +1,6 @@
 /* The claims, their measurements and their rules. The rules were fixed before anything was
  * measured: changing one changes the meaning of every published verdict. */
-#include "analysis/claims/claims.h"
+#include "analysis/claims.h"
 
 /* clang-format off */
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -3,7 +3,7 @@
  * The model holds if every point is near. Each must show that on its own, so each needs only a
  * one-sided 95% bound, however many there are. It fails if any one point is far, and chance has a
  * try at each, so there the bound is wider. Sampling stops at bounds that are wider again. */
-#include "analysis/claims/claims.h"
+#include "analysis/claims.h"
 
 #include "analysis/curves.h"
 #include "support/units.h"

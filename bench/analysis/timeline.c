@@ -1,5 +1,5 @@
 /* Picks the round to show by a fixed rule, so that the picture is typical and never the best. */
-#include "timeline/timeline.h"
+#include "analysis/timeline.h"
 
 #include "support/fail.h"
 #include "support/fields.h"

@@ -1,6 +1,6 @@
 /* A stretch of one graph on threads and on fibers, recorded piece of work by piece of work. */
-#ifndef BENCH_TIMELINE_TIMELINE_H
-#define BENCH_TIMELINE_TIMELINE_H
+#ifndef BENCH_ANALYSIS_TIMELINE_H
+#define BENCH_ANALYSIS_TIMELINE_H
 
 #include "results/results.h"
 

@@ -1,4 +1,4 @@
-#include "timeline/timeline.h"
+#include "analysis/timeline.h"
 
 #include "support/fields.h"
 

@@ -1,2 +1,0 @@
-bench_sources += files('analyse.c')
-bench_tests += {'timeline': files('test_timeline.c')}
