@@ -15,14 +15,14 @@
 enum { MAX_POINTS = 100000 };
 
 /* How many of the grains an executor gets, each density adding to the one before. */
-typedef enum density { NONE, SPARSE, COARSE, FINE } density;
+typedef enum density { NONE, PAIR, SPARSE, COARSE, FINE } density;
 
 /* The coarse ladder holds the grains at which targets and claims are stated. */
 static const struct rung {
     double grain_ns;
     density from;
-} LADDER[] = {{50, COARSE},  {100, FINE},   {250, SPARSE}, {500, FINE},   {1e3, SPARSE},
-              {2.5e3, FINE}, {5e3, FINE},   {1e4, SPARSE}, {2.5e4, FINE}, {5e4, FINE},
+} LADDER[] = {{50, COARSE},  {100, FINE},   {250, SPARSE}, {500, FINE},   {1e3, PAIR},
+              {2.5e3, FINE}, {5e3, FINE},   {1e4, PAIR},   {2.5e4, FINE}, {5e4, FINE},
               {1e5, COARSE}, {2.5e5, FINE}, {5e5, FINE},   {1e6, COARSE}};
 
 /* A curve ends where its shortest graph takes longer: for a central executor on the main count of
@@ -30,6 +30,8 @@ static const struct rung {
 static const double LONGEST_NS = 140e6;
 static const double LONGEST_BESIDE_NS = 35e6;
 static const double LONGEST_ASKED_NS = 10e9;
+/* Past this a point costs as much as several others, and most are kept in reserve. */
+static const double DEAR_NS = 20e6;
 /* Blocking threads cross 90% below this grain, so a curve of theirs reaches it on any machine. */
 static const double THREADS_REACH_NS = 5e5;
 /* A guess, for the budget only. */
@@ -67,15 +69,37 @@ static bool is_main(const planner *p, const cell *c)
 /* `extra` says that the shape is not the base, and that nobody asked for it. */
 static density density_of(const planner *p, const cell *c, const entrant *e, bool extra)
 {
+    bool quick = p->options->quick;
     if (!is_main(p, c))
-        return extra || e->standing == SLOW_STARTER ? NONE
-               : e->standing == CENTRAL             ? COARSE
-                                                    : SPARSE;
+        return extra || e->standing == SLOW_STARTER ? NONE : e->standing == CENTRAL ? COARSE : PAIR;
     if (e->standing == SLOW_STARTER)
-        return extra ? NONE : SPARSE;
-    if (e->standing == BESIDE && (extra || c->scenario->workload))
-        return p->options->quick ? SPARSE : COARSE;
-    return p->options->quick || e->standing == BESIDE || c->scenario->workload ? COARSE : FINE;
+        return extra ? NONE : PAIR;
+    if (c->scenario->workload && e->standing == CENTRAL)
+        return quick ? PAIR : COARSE;
+    if (c->scenario->workload)
+        return quick ? NONE : PAIR;
+    if (e->standing == CENTRAL)
+        return quick ? COARSE : FINE;
+    if (quick)
+        return !extra ? SPARSE : e->entry->peer ? NONE : PAIR;
+    return extra ? SPARSE : COARSE;
+}
+
+/* On many cores the shortest pipeline is long. */
+static double allowance(const cell *c)
+{
+    return fmax(sqrt((double)c->params.cores / 2), 1);
+}
+
+/* A dear point is left for the crossings and claims that need it, but for the ends of the two
+ * curves that the article draws. */
+static bool is_dear(const planner *p, const cell *c, const entrant *e, struct rung rung, bool extra)
+{
+    const options *o = p->options;
+    bool drawn = strcmp(e->entry->name, "fibers") == 0 || strcmp(e->entry->name, "threads") == 0;
+    return !o->grains_ns.count && !o->rounds && !c->scenario->workload &&
+           cell_shortest_ns(c) > DEAR_NS * allowance(c) &&
+           !(drawn && is_main(p, c) && rung.from <= COARSE && !(extra && o->quick));
 }
 
 static double coarsest_ns(const planner *p, cell c, const entrant *e)
@@ -89,8 +113,7 @@ static double coarsest_ns(const planner *p, cell c, const entrant *e)
         return fmin(high, LONGEST_ASKED_NS / cell_shortest_ns(&c));
     bool central = is_main(p, &c) && e->standing == CENTRAL;
     double longest_ns = (central ? LONGEST_NS : LONGEST_BESIDE_NS) / (o->quick ? 2 : 1);
-    /* On many cores the shortest pipeline is long. */
-    double reach_ns = longest_ns * fmax(sqrt((double)c.params.cores / 2), 1) / cell_shortest_ns(&c);
+    double reach_ns = longest_ns * allowance(&c) / cell_shortest_ns(&c);
     if (central && !o->quick && strcmp(e->entry->name, "threads") == 0)
         reach_ns = fmax(reach_ns, THREADS_REACH_NS);
     return fmin(high, reach_ns);
@@ -102,11 +125,12 @@ static void add_cell(planner *p, cell c, struct rung rung, bool extra)
     const options *o = p->options;
     entrant_list all = c.entrants;
     c.entrants = (entrant_list){0};
+    c.params.grain_ns = rung.grain_ns;
     FOR_EACH (e, all) {
         density own = o->grains_ns.count ? FINE : density_of(p, &c, e, extra);
         entrant chosen = *e;
-        chosen.in_reserve = rung.from > own;
-        bool reserves = own >= COARSE && is_main(p, &c) && !c.scenario->workload && !o->rounds;
+        chosen.in_reserve = rung.from > own || is_dear(p, &c, e, rung, extra);
+        bool reserves = own >= SPARSE && is_main(p, &c) && !c.scenario->workload && !o->rounds;
         if ((!chosen.in_reserve || reserves) && rung.grain_ns >= c.scenario->min_grain_ns &&
             rung.grain_ns <= coarsest_ns(p, c, e))
             APPEND(c.entrants, chosen);
@@ -117,7 +141,6 @@ static void add_cell(planner *p, cell c, struct rung rung, bool extra)
              "that is more than the limit of %d samples in one run; ask for fewer "
              "grains, shapes or worker counts",
              MAX_POINTS);
-    c.params.grain_ns = rung.grain_ns;
     if (c.entrants.count > 0)
         APPEND(p->cells, c);
 }

@@ -15,7 +15,7 @@ typedef struct pace {
 static const pace PACES[][2] = {
     [MEASURE_SWEEP] = {{170, 5, 10, 10e6, 0}, {22, 3, 5, 3e6, 0}},
     [MEASURE_COSTS] = {{90, 21, 21, 0, 5e6}, {15, 5, 5, 0, 1e6}},
-    [MEASURE_CLAIMS] = {{265, 4, 10, 5e6, 3e6}, {62, 3, 5, 3e6, 1e6}},
+    [MEASURE_CLAIMS] = {{265, 4, 10, 5e6, 3e6}, {66, 3, 5, 3e6, 1e6}},
 };
 
 /* The latency may change half way through a run. Either state can then still get all its rounds. */

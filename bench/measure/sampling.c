@@ -23,6 +23,8 @@ static const double LAST_CALL = 0.85;
 /* Samples on one core count in every state, so they go first while a rarer one lasts. */
 static const double ONE_CORE_FAVOUR = 16;
 
+static const double READ_PERIOD_S = 0.1;
+
 /* What the loop keeps for a point. */
 typedef struct need {
     double weight; /* 0: it is not sampled now */
@@ -37,8 +39,10 @@ typedef struct sampler {
     LIST(long) owners; /* that of each stored sample's point, or -1 */
     long visits;
     uint64_t random;
-    double began_s;    /* when the clock read 0 */
-    double latency_ns; /* as last read */
+    double began_s;                 /* when the clock read 0 */
+    double latency_ns;              /* as last read */
+    double read_s;                  /* when read_latency last ran */
+    double rounds_all, rounds_done; /* in samples */
     progress progress;
 } sampler;
 
@@ -145,34 +149,78 @@ static void show(sampler *run, double done, const char *phase, const plan_block 
 
 /* ---- The rounds that every point gets ---- */
 
+/* The state of a latency, or -1 if no sample has been in it. */
+static int state_of(const sampler *run, double latency_ns)
+{
+    results *r = session_results(run->session);
+    results_find_states(r);
+    for (int state = 0; state < r->state_count; state++)
+        if (latencies_alike(latency_ns, r->states[state].latency_ns))
+            return state;
+    return -1;
+}
+
+static void read_latency(sampler *run)
+{
+    const cores *c = session_cores(run->session);
+    run->latency_ns = c->count > 1 ? conditions_latency(c->cpus[0], c->cpus[1]) : NAN;
+    run->read_s = clock_s(run);
+}
+
+/* A walk through the rounds of either the blocks on one core or the others. */
+typedef struct walk {
+    bool one_core;
+    long round;
+    size_t *order, place;
+} walk;
+
+/* Takes its next block. False if there is none. */
+static bool take_next(sampler *run, walk *w, long rounds)
+{
+    for (; w->round < rounds; w->round++) {
+        w->order = w->order ? w->order : shuffled_blocks(run);
+        while (w->place < run->plan->blocks.count) {
+            plan_block *b = &run->plan->blocks.items[w->order[w->place++]];
+            if ((b->points.items->identity.graph.cores == 1) != w->one_core)
+                continue;
+            double by_time = run->plan->limit_s > 0 ? clock_s(run) / run->plan->limit_s : 1;
+            show(run, fmin(run->rounds_done / run->rounds_all, by_time),
+                 lasting_format("round %ld", w->round + 1), b);
+            need *own = needs_of(run, b);
+            FOR_EACH (p, b->points) {
+                own->weight = p->next_round <= w->round && w->round < p->rounds;
+                run->rounds_done += own++->weight;
+            }
+            visit(run, b, w->round);
+            return true;
+        }
+        free(w->order);
+        *w = (walk){.one_core = w->one_core, .round = w->round};
+    }
+    return false;
+}
+
+/* Samples on one core count in every state, so they are taken while a rarer one lasts, or last. */
 static void take_rounds(sampler *run)
 {
     long rounds = 0;
-    double all = 0;
-    double done = 0;
     FOR_EACH (b, run->plan->blocks) {
         FOR_EACH (p, b->points) {
             rounds = p->rounds > rounds ? p->rounds : rounds;
-            all += p->rounds;
-            done += fmin((double)p->next_round, p->rounds);
+            run->rounds_all += p->rounds;
+            run->rounds_done += fmin((double)p->next_round, p->rounds);
         }
     }
-    for (long round = 0; round < rounds; round++) {
-        size_t *order = shuffled_blocks(run);
-        char *phase = format_text("round %ld", round + 1);
-        for (size_t i = 0; i < run->plan->blocks.count; i++) {
-            plan_block *b = &run->plan->blocks.items[order[i]];
-            double by_time = run->plan->limit_s > 0 ? clock_s(run) / run->plan->limit_s : 1;
-            show(run, fmin(done / all, by_time), phase, b);
-            need *own = needs_of(run, b);
-            FOR_EACH (p, b->points) {
-                own->weight = p->next_round <= round && round < p->rounds;
-                done += own++->weight;
-            }
-            visit(run, b, round);
+    walk alone = {.one_core = true};
+    walk together = {.one_core = false};
+    for (bool rare = false;;) {
+        if (clock_s(run) > run->read_s + READ_PERIOD_S) {
+            read_latency(run);
+            rare = state_of(run, run->latency_ns) != 0;
         }
-        free(phase);
-        free(order);
+        if (!(rare && take_next(run, &alone, rounds)) && !take_next(run, &together, rounds) &&
+            !take_next(run, &alone, rounds))
+            return;
     }
 }
 
@@ -275,26 +323,14 @@ static void take_pass(sampler *run, double until_s)
     }
 }
 
-/* The state that the cores are in now, or -1 if no sample has been in it. */
-static int present_state(sampler *run)
-{
-    const cores *c = session_cores(run->session);
-    results *r = session_results(run->session);
-    results_find_states(r);
-    run->latency_ns = c->count > 1 ? conditions_latency(c->cpus[0], c->cpus[1]) : NAN;
-    for (int state = 0; state < r->state_count; state++)
-        if (latencies_alike(run->latency_ns, r->states[state].latency_ns))
-            return state;
-    return -1;
-}
-
 /* While a rarer state lasts, nothing can be done for the leading one. The rarer one is served
  * then, since it may yet come to lead. */
 static void take_wanted(sampler *run)
 {
     double limit_s = run->plan->limit_s;
     while (clock_s(run) < limit_s) {
-        int state = present_state(run);
+        read_latency(run);
+        int state = state_of(run, run->latency_ns);
         if (!find_needs(run, 0))
             return;
         if (state == 0 || (state > 0 && find_needs(run, state)))
