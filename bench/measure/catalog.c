@@ -25,6 +25,11 @@ static bool is_plain_name(const char *name)
     return length > 0 && length <= 40 && name[length] == '\0' && !strchr("-_.", name[0]);
 }
 
+static double startup_ns(const json_t *description)
+{
+    return fmax(field_number(description, "startup_ms"), 0) * 1e6;
+}
+
 static void add_entry(struct catalog *catalog, json_t *description, const char *runner)
 {
     const char *name = field_text(description, "name");
@@ -50,16 +55,19 @@ static void add_entry(struct catalog *catalog, json_t *description, const char *
         /* The defaults suit a runner that somebody adds in another language. */
         .peer = !json_is_false(json_object_get(description, "peer")),
         .fibers = json_is_true(json_object_get(description, "fibers")),
+        .pins = json_is_true(json_object_get(description, "pins")),
         .own_serial = !json_is_false(json_object_get(description, "own_serial")),
         .description = description,
-        .startup_ns = fmax(field_number(description, "startup_ms"), 0) * 1e6,
+        .startup_ns = startup_ns(description),
     };
 }
 
-static void add_probe(struct catalog *catalog, const json_t *description, const char *runner)
+static void add_probe(struct catalog *catalog, const json_t *description, const json_t *answer)
 {
+    const json_t *executor = json_array_get(json_object_get(answer, "executors"), 0);
     struct catalog_probe probe = {field_text(description, "operation"),
-                                  field_text(description, "implementation"), runner};
+                                  field_text(description, "implementation"),
+                                  field_text(answer, "runner"), startup_ns(executor)};
     bool usable = is_plain_name(probe.implementation);
     for (size_t i = 0; i < catalog->probe_count; i++)
         usable &= strcmp(catalog->probes[i].operation, probe.operation) != 0 ||
@@ -91,7 +99,7 @@ static bool add_runner(struct catalog *catalog, const char *runner, struct failu
     json_array_foreach (described, i, item)
         add_entry(catalog, item, field_text(answer, "runner"));
     json_array_foreach (json_object_get(answer, "probes"), i, item)
-        add_probe(catalog, item, field_text(answer, "runner"));
+        add_probe(catalog, item, answer);
     return true;
 }
 

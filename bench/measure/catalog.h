@@ -10,6 +10,10 @@
 
 #include "scenario.h"
 
+/* A runner that takes this long to start gets few samples by default. */
+#define SLOW_START_NS 100e6
+enum { SLOW_STARTER_ROUNDS = 3 };
+
 struct catalog_entry {
     const char *name;
     const char *about;
@@ -17,6 +21,7 @@ struct catalog_entry {
     const char *runner;  /* the path to execute, with no arguments */
     bool peer;           /* somebody else's runtime */
     bool fibers;         /* its tasks have stacks of their own, switched in user mode */
+    bool pins;           /* a worker to each core; otherwise the kernel places its threads */
     bool own_serial;     /* its kernel is a port: take W from its runner's "serial" */
     double startup_ns;   /* what a sample takes beside its graphs, if that is notable */
     const json_t *description;
@@ -24,6 +29,7 @@ struct catalog_entry {
 
 struct catalog_probe {
     const char *operation, *implementation, *runner;
+    double startup_ns; /* that of its runner's first executor */
 };
 
 struct catalog {

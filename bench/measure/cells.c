@@ -15,13 +15,13 @@
 enum { MAX_POINTS = 100000 };
 
 /* How many of the grains an executor gets, each density adding to the one before. */
-typedef enum density { NONE, PAIR, SPARSE, COARSE, FINE } density;
+typedef enum density { NONE, SINGLE, PAIR, SPARSE, COARSE, FINE } density;
 
 /* The coarse ladder holds the grains at which targets and claims are stated. */
 static const struct rung {
     double grain_ns;
     density from;
-} LADDER[] = {{50, COARSE},  {100, FINE},   {250, SPARSE}, {500, FINE},   {1e3, PAIR},
+} LADDER[] = {{50, COARSE},  {100, FINE},   {250, SPARSE}, {500, FINE},   {1e3, SINGLE},
               {2.5e3, FINE}, {5e3, FINE},   {1e4, PAIR},   {2.5e4, FINE}, {5e4, FINE},
               {1e5, COARSE}, {2.5e5, FINE}, {5e5, FINE},   {1e6, COARSE}};
 
@@ -32,7 +32,9 @@ static const double LONGEST_BESIDE_NS = 35e6;
 static const double LONGEST_ASKED_NS = 10e9;
 /* Past this a point costs as much as several others, and most are kept in reserve. */
 static const double DEAR_NS = 20e6;
-/* Blocking threads cross 90% below this grain, so a curve of theirs reaches it on any machine. */
+/* Blocking threads have usually crossed 90% by the first of these grains, so each curve of theirs
+ * has it. Without --quick it reaches the second on any machine. */
+static const double THREADS_CROSSED_NS = 2.5e5;
 static const double THREADS_REACH_NS = 5e5;
 /* A guess, for the budget only. */
 static const double WORKLOAD_NS = 30e6;
@@ -73,7 +75,7 @@ static density density_of(const planner *p, const cell *c, const entrant *e, boo
     if (!is_main(p, c))
         return extra || e->standing == SLOW_STARTER ? NONE : e->standing == CENTRAL ? COARSE : PAIR;
     if (e->standing == SLOW_STARTER)
-        return extra ? NONE : PAIR;
+        return extra ? NONE : SINGLE;
     if (c->scenario->workload && e->standing == CENTRAL)
         return quick ? PAIR : COARSE;
     if (c->scenario->workload)
@@ -83,6 +85,11 @@ static density density_of(const planner *p, const cell *c, const entrant *e, boo
     if (quick)
         return !extra ? SPARSE : e->entry->peer ? NONE : PAIR;
     return extra ? SPARSE : COARSE;
+}
+
+static bool is_threads(const entrant *e)
+{
+    return strcmp(e->entry->name, "threads") == 0;
 }
 
 /* On many cores the shortest pipeline is long. */
@@ -96,7 +103,7 @@ static double allowance(const cell *c)
 static bool is_dear(const planner *p, const cell *c, const entrant *e, struct rung rung, bool extra)
 {
     const options *o = p->options;
-    bool drawn = strcmp(e->entry->name, "fibers") == 0 || strcmp(e->entry->name, "threads") == 0;
+    bool drawn = strcmp(e->entry->name, "fibers") == 0 || is_threads(e);
     return !o->grains_ns.count && !o->rounds && !c->scenario->workload &&
            cell_shortest_ns(c) > DEAR_NS * allowance(c) &&
            !(drawn && is_main(p, c) && rung.from <= COARSE && !(extra && o->quick));
@@ -114,7 +121,7 @@ static double coarsest_ns(const planner *p, cell c, const entrant *e)
     bool central = is_main(p, &c) && e->standing == CENTRAL;
     double longest_ns = (central ? LONGEST_NS : LONGEST_BESIDE_NS) / (o->quick ? 2 : 1);
     double reach_ns = longest_ns * allowance(&c) / cell_shortest_ns(&c);
-    if (central && !o->quick && strcmp(e->entry->name, "threads") == 0)
+    if (central && !o->quick && is_threads(e))
         reach_ns = fmax(reach_ns, THREADS_REACH_NS);
     return fmin(high, reach_ns);
 }
@@ -130,6 +137,8 @@ static void add_cell(planner *p, cell c, struct rung rung, bool extra)
         density own = o->grains_ns.count ? FINE : density_of(p, &c, e, extra);
         entrant chosen = *e;
         chosen.in_reserve = rung.from > own || is_dear(p, &c, e, rung, extra);
+        if (own >= COARSE && is_main(p, &c) && is_threads(e) && rung.grain_ns == THREADS_CROSSED_NS)
+            chosen.in_reserve = false;
         bool reserves = own >= SPARSE && is_main(p, &c) && !c.scenario->workload && !o->rounds;
         if ((!chosen.in_reserve || reserves) && rung.grain_ns >= c.scenario->min_grain_ns &&
             rung.grain_ns <= coarsest_ns(p, c, e))

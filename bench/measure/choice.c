@@ -17,7 +17,6 @@ static const struct {
     {"fibers-shared", false, CENTRAL},
 };
 
-static const double SLOW_START_NS = 100e6;
 /* A workload is set beside its control, which needs no fibers. */
 static const char *const CONTROL_EXECUTOR = "pool";
 

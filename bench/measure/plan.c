@@ -13,9 +13,9 @@ typedef struct pace {
 
 /* Samples are short, since a point's doubt lies between its processes and not within one. */
 static const pace PACES[][2] = {
-    [MEASURE_SWEEP] = {{170, 5, 10, 10e6, 0}, {22, 3, 5, 3e6, 0}},
+    [MEASURE_SWEEP] = {{170, 5, 10, 10e6, 0}, {25, 3, 5, 3e6, 0}},
     [MEASURE_COSTS] = {{90, 21, 21, 0, 5e6}, {15, 5, 5, 0, 1e6}},
-    [MEASURE_CLAIMS] = {{265, 4, 10, 5e6, 3e6}, {66, 3, 5, 3e6, 1e6}},
+    [MEASURE_CLAIMS] = {{275, 3, 10, 5e6, 3e6}, {68, 2, 5, 3e6, 1e6}},
 };
 
 /* The latency may change half way through a run. Either state can then still get all its rounds. */

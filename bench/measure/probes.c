@@ -107,15 +107,19 @@ void plan_probes(plan *p, const options *o, const cores *c, const struct catalog
             sample identity = identity_of(each, probe->implementation, c);
             if (strcmp(probe->operation, each->name) != 0 || !is_picked(&o->only, used, &identity))
                 continue;
+            bool slow = probe->startup_ns >= SLOW_START_NS;
+            if (slow && !o->only.count && (o->quick || o->purpose == MEASURE_CLAIMS))
+                continue;
             probe_trial *t = allocate(1, sizeof *t);
             t->runner = probe->runner;
             t->request = probe_request_format(each, probe->implementation, c->cpus,
                                               (int)identity.graph.cores, sample_ns);
             /* With the warm-up, and the probes that take longer than they are asked to. */
-            double seconds = 1e-9 * (1.5 * sample_ns + 3 * SAMPLE_OVERHEAD_NS);
-            APPEND(b.points,
-                   (plan_point){
-                       .identity = identity, .rounds = RUNS_ROUNDS, .seconds = seconds, .own = t});
+            double seconds = 1e-9 * (1.5 * sample_ns + 3 * SAMPLE_OVERHEAD_NS + probe->startup_ns);
+            int rounds = slow && !o->rounds ? SLOW_STARTER_ROUNDS : RUNS_ROUNDS;
+            APPEND(
+                b.points,
+                (plan_point){.identity = identity, .rounds = rounds, .seconds = seconds, .own = t});
             json_array_append_new(field_array(chosen, each->name),
                                   json_string(probe->implementation));
         }

@@ -8,7 +8,10 @@
 
 /* Counts say the most at this grain. */
 static const double COUNTED_GRAIN_NS = 1000;
-enum { SLOW_STARTER_ROUNDS = 3 };
+/* The kernel takes some milliseconds to spread threads evenly. In samples as short as the others',
+ * those that it places would lose up to a tenth of their efficiency. */
+static const double UNPINNED_STRETCH = 5;
+static const double UNPINNED_ENOUGH_NS = 30e6;
 
 static bool take_timed(session *s, plan_point *p, sample *out)
 {
@@ -62,8 +65,15 @@ static double *curve_overhead(const plan *p, const cell *c, const entrant *e)
     return overhead_ns;
 }
 
-static void add_cell(plan *p, const cell *c, size_t number, double sample_ns, const char *events,
-                     bool fixed_rounds)
+static double sample_ns_of(const options *o, const cell *c, const entrant *e, double usual_ns)
+{
+    if (o->sample_ns > 0 || e->entry->pins || c->graph.cores == 1)
+        return usual_ns;
+    return fmax(usual_ns, fmin(UNPINNED_STRETCH * usual_ns, UNPINNED_ENOUGH_NS));
+}
+
+static void add_cell(plan *p, const options *o, const cell *c, size_t number, double sample_ns,
+                     const char *events)
 {
     plan_block timed = {.take = take_timed,
                         .label = lasting_format("%s at %s", c->scenario->name,
@@ -73,12 +83,11 @@ static void add_cell(plan *p, const cell *c, size_t number, double sample_ns, co
     FOR_EACH (e, c->entrants) {
         trial t = {.cell = c,
                    .entrant = *e,
-                   .sample_ns = sample_ns,
+                   .sample_ns = sample_ns_of(o, c, e, sample_ns),
                    .serial = e->entry->own_serial ? new_serial_time() : shared,
                    .overhead_ns = curve_overhead(p, c, e)};
         plan_point at = trial_point(t, SAMPLE_SWEEP, lasting_format("%zu", number));
-        at.rounds =
-            e->standing == SLOW_STARTER && !fixed_rounds ? SLOW_STARTER_ROUNDS : RUNS_ROUNDS;
+        at.rounds = e->standing == SLOW_STARTER && !o->rounds ? SLOW_STARTER_ROUNDS : RUNS_ROUNDS;
         at.rounds = e->in_reserve ? 0 : at.rounds;
         APPEND(timed.points, at);
 
@@ -118,7 +127,7 @@ void plan_sweep(plan *p, const options *o, const cores *c, const struct catalog 
     json_object_set_new(p->record, "counters", json_pack("{ss}", "events", events));
 
     FOR_EACH (each, cells)
-        add_cell(p, each, (size_t)(each - cells.items), sample_ns,
-                 is_counted(cells, each) ? events : NULL, o->rounds > 0);
+        add_cell(p, o, each, (size_t)(each - cells.items), sample_ns,
+                 is_counted(cells, each) ? events : NULL);
     plan_timeline(p, cells);
 }

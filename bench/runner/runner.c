@@ -15,9 +15,9 @@ static json_t *describe_one(const struct executor *executor)
         else
             json_array_append_new(runs, json_string((*row)->name));
     }
-    return json_pack("{ss ss ss* sb sb sb so so}", "name", executor->name, "about", executor->about,
-                     "version", executor->version, "peer", executor->peer, //
-                     "fibers", executor->fibers, "own_serial", false,      //
+    return json_pack("{ss ss ss* sb sb sb sb so so}", "name", executor->name, "about",
+                     executor->about, "version", executor->version, "peer", executor->peer,   //
+                     "fibers", executor->fibers, "pins", executor->pins, "own_serial", false, //
                      "scenarios", runs, "refusals", refusals);
 }
 

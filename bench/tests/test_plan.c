@@ -42,7 +42,7 @@ static void plan_with(const char *words)
 {
     static const command any = {.name = "run", .accepts = ~0U};
     static name_list arguments;
-    static struct catalog_entry entries[] = {{.name = "fibers"},
+    static struct catalog_entry entries[] = {{.name = "fibers", .pins = true},
                                              {.name = "threads"},
                                              {.name = "peer", .peer = true},
                                              {.name = "slow", .peer = true, .startup_ns = 3e8}};
@@ -95,7 +95,7 @@ Test(plan, a_server_gets_its_cache_its_socket_its_cores_and_their_siblings)
     plan_with("");
     assert_planned("workers", "[1, 2, 8, 64, 128, 256]");
     cr_assert_lt(plan_seconds(&planned), 900);
-    cr_assert_not_null(strstr(grains_of("threads", "", 128), " 250 500 "));
+    cr_assert_not_null(strstr(grains_of("threads", "", 128), " 250 (500) "));
 }
 
 Test(plan, a_chiplet_desktop_gets_one_chiplet_and_both)
@@ -123,12 +123,22 @@ Test(plan, a_quick_run_has_the_grains_of_the_claims_and_others_in_reserve)
 {
     plan_for("--quick --scenario fork-join", 2);
     assert_planned("workers", "[2]");
-    const char *all = "0.05 (0.1) 0.25 (0.5) 1 (2.5) (5) 10 (25) (50) 100 (250) (500) 1000 ";
-    cr_assert_str_eq(grains_of("fibers", "", 2), all);
-    cr_assert_str_eq(grains_of("fibers", "imbalance 4", 2), all);
-    cr_assert_str_eq(grains_of("peer", "imbalance 4", 2), "0.25 1 10 ");
+    cr_assert_str_eq(grains_of("fibers", "", 2),
+                     "0.05 (0.1) 0.25 (0.5) 1 (2.5) (5) 10 (25) (50) 100 (250) (500) 1000 ");
+    cr_assert_str_eq(grains_of("threads", "imbalance 4", 2),
+                     "0.05 (0.1) 0.25 (0.5) 1 (2.5) (5) 10 (25) (50) 100 250 (500) (1000) ");
+    cr_assert_str_eq(grains_of("peer", "", 2),
+                     "(0.05) (0.1) 0.25 (0.5) 1 (2.5) (5) 10 (25) (50) (100) (250) (500) ");
     cr_assert_str_eq(grains_of("slow", "", 2), "");
     cr_assert_leq(plan_seconds(&planned), 25);
+}
+
+Test(plan, threads_that_the_kernel_places_get_longer_samples)
+{
+    plan_for("--quick --scenario fork-join --executor fibers,threads --grain 1us", 2);
+    const plan_point *points = planned.blocks.items[0].points.items;
+    cr_assert_eq(((const trial *)points[0].own)->sample_ns, 3e6);
+    cr_assert_eq(((const trial *)points[1].own)->sample_ns, 15e6);
 }
 
 Test(plan, fixed_rounds_leave_nothing_to_decide)
