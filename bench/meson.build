@@ -70,6 +70,8 @@ bench_support_dep = declare_dependency(
 # Criterion files, linked with all of weft-bench but its main. Programs are those that weft-bench
 # starts; they are installed in bench_libexec.
 bench_sources = files(
+  'cli/advice_screen.c',
+  'cli/advise.c',
   'cli/apply.c',
   'cli/commands.c',
   'cli/compare.c',
@@ -93,6 +95,7 @@ bench_sources = files(
   'measure/sweep.c',
   'measure/timeline.c',
   'measure/trial.c',
+  'measure/watch.c',
 )
 bench_deps = [bench_support_dep]
 bench_c_args = []

@@ -1,4 +1,5 @@
 bench_sources += files(
+  'advice.c',
   'check_model.c',
   'check_probes.c',
   'check_sweep.c',
@@ -23,6 +24,7 @@ bench_sources += files(
 
 made_up = files('tests/made_up.c')
 bench_tests += {
+  'advice': files('tests/test_advice.c'),
   'analysis': made_up + files(
     'tests/test_analysis.c',
     'tests/test_answer.c',

@@ -1,10 +1,14 @@
 /* weft-bench apply: runs a real workload once, in this process, and keeps its output. */
 #include "cli/commands.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
+#include "cli/screen.h"
+#include "output.h"
 #include "runner/executor.h"
 #include "runner/placement.h"
 #include "support/cgroup.h"
@@ -75,6 +79,33 @@ static int usable_cpus(void)
     return (int)fmax(fmin(cpus, cgroup_cpu_quota(THIS_PROCESS)), 1);
 }
 
+/* The run writes its trace to `recorded`, since a process can have only one output at a time. */
+static FILE *begin_trace(const options *o, const char *executor, capture *recorded)
+{
+    if (strcmp(executor, "fibers") != 0 && strcmp(executor, "callbacks") != 0)
+        fail(STATUS_USAGE, "--trace needs an executor on libweft: fibers or callbacks");
+    if (strcmp(o->trace, o->operands[2]) == 0)
+        fail(STATUS_USAGE, "--trace: %s is the output; name another file", o->trace);
+    return capture_begin(recorded);
+}
+
+static void store_trace(const options *o, capture *recorded)
+{
+    struct output file;
+    struct failure failure;
+    if (fclose(recorded->stream) != 0)
+        fail(STATUS_FAILED, "out of memory");
+    struct graph_params names = {.input = o->operands[1], .output = o->trace};
+    bool ok = output_open(&file, &names, &failure) &&
+              (fwrite(recorded->text, 1, recorded->size, file.stream) == recorded->size ||
+               output_failed(&file, errno, &failure)) &&
+              output_commit(&file, &failure);
+    output_close(&file);
+    free(recorded->text);
+    if (!ok)
+        fail(failure.bad_input ? STATUS_USAGE : STATUS_FAILED, "--trace: %s", failure.text);
+}
+
 static int apply(const options *o)
 {
     require_one("--executor", o->executors.count);
@@ -94,11 +125,13 @@ static int apply(const options *o)
         workers = o->workers.items[0];
     if (strcasecmp(executor, serial_executor.name) == 0)
         workers = 1;
+    capture recorded;
     struct sample_request request = {
         .scenario = workload->name,
         .executor = executor,
         .workers = (size_t)workers,
         .cpus = o->cpus.count ? pinned.cpus : NULL,
+        .trace = o->trace ? begin_trace(o, executor, &recorded) : NULL,
         .graph = {.shape.width = WIDTH,
                   .cores = (size_t)(workers < cpus ? workers : cpus),
                   .grain_ns = choose_grain(o, workload),
@@ -116,6 +149,8 @@ static int apply(const options *o)
                   show_duration(1e9 * (system_seconds() - start)).text, executor, workers,
                   workers == 1 ? "" : "s");
     sample_reply_free(&reply);
+    if (request.trace)
+        store_trace(o, &recorded);
     return STATUS_DONE;
 }
 
@@ -125,6 +160,6 @@ const command apply_command = {
     .purpose = "run a real workload once and keep its output",
     .min_operands = 3,
     .max_operands = 3,
-    .accepts = OPTION_EXECUTOR | OPTION_CPUS | OPTION_GRAIN,
+    .accepts = OPTION_EXECUTOR | OPTION_CPUS | OPTION_GRAIN | OPTION_TRACE,
     .run = apply,
 };

@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 extern const command run_command, costs_command, claims_command, report_command, compare_command,
-    apply_command, machine_command, list_command;
+    advise_command, apply_command, machine_command, list_command;
 
 /* Plans, and measures into a folder, whose name it sets. Returns the exit status so far. */
 int measure_into_folder(const options *o, const char **folder);

@@ -20,6 +20,7 @@ static const command *const all_commands[] = {
     &claims_command,
     &report_command,
     &compare_command,
+    &advise_command,
     &apply_command,
     &machine_command,
     &list_command,

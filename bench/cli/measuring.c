@@ -155,8 +155,8 @@ int measure_into_folder(const options *o, const char **folder)
     fprintf(stderr, "%s %s\n", o->resume ? "Resuming" : "Measuring into", *folder);
 
     sighandler_t before = signal(SIGINT, say_how_to_resume);
-    if (before == SIG_IGN)
-        signal(SIGINT, SIG_IGN);
+    if (before == SIG_IGN || o->subject) /* advise cannot be resumed */
+        signal(SIGINT, before);
     sampling_run(s, &p);
     signal(SIGINT, before);
     return session_close(s) ? STATUS_DONE : STATUS_FAILED;

@@ -42,15 +42,15 @@ typedef struct option_row {
 
 /* clang-format off */
 static const option_row rows[] = {
-    {"out", "DIR", OPTION_SESSION | OPTION_COMPARE, PATH, AT(out), NO_RULE,
+    {"out", "DIR", OPTION_SESSION | OPTION_COMPARE | OPTION_ADVISE, PATH, AT(out), NO_RULE,
      "the folder for the results"},
-    {"overwrite", NULL, OPTION_SESSION | OPTION_COMPARE, FLAG, AT(overwrite), NO_RULE,
-     "replace results that are there"},
+    {"overwrite", NULL, OPTION_SESSION | OPTION_COMPARE | OPTION_ADVISE, FLAG, AT(overwrite),
+     NO_RULE, "replace results that are there"},
     {"resume", NULL, OPTION_SESSION, FLAG, AT(resume), NO_RULE,
      "finish a run that was interrupted"},
     {"quick", NULL, OPTION_SESSION, FLAG, AT(quick), NO_RULE,
      "fewer and shorter samples"},
-    {"rounds", "N", OPTION_SESSION, INT, AT(rounds), {VALUE_WHOLE, 1, 10000},
+    {"rounds", "N", OPTION_SESSION | OPTION_ADVISE, INT, AT(rounds), {VALUE_WHOLE, 1, 10000},
      "how often each measurement is repeated"},
     {"only", "A,B", OPTION_ONLY, NAMES, AT(only), NO_RULE,
      "only the ids that begin like this"},
@@ -64,6 +64,8 @@ static const option_row rows[] = {
      "the CPUs to use, in this order (default: one of each physical core)"},
     {"grain", "250ns,1us", OPTION_SWEEP | OPTION_GRAIN, NUMBERS, AT(grains_ns),
      {VALUE_DURATION, 1, 1e9}, "task sizes, or a range such as 50ns..1ms"},
+    {"grain", "10us", OPTION_ADVISE, NUMBER, AT(unstated_ns), {VALUE_DURATION, 1, 86400e9},
+     "the duration of tasks that state none"},
     {"width", "1x,4x", OPTION_SWEEP, NUMBERS, AT(widths), {VALUE_WIDTH, 0.001, SHAPE_MAX_WIDTH},
      "tasks, stages or leaves per core, or multiples of the default"},
     {"buffer", "2,64", OPTION_SWEEP, INTS, AT(buffers), {VALUE_WHOLE, 1, SHAPE_MAX_BUFFER},
@@ -96,6 +98,8 @@ static const option_row rows[] = {
      "with --dry-run: plan for the machine in this hwloc XML file"},
     {"env", "NAME=VALUE", OPTION_SESSION, SETTINGS, AT(environment), NO_RULE,
      "a variable for the runners, which inherit none that tunes a runtime"},
+    {"trace", "FILE", OPTION_TRACE, PATH, AT(trace), NO_RULE,
+     "also write libweft's trace of the run, for a viewer or for 'weft-bench advise'"},
     {"fail-above", "10%", OPTION_COMPARE, NUMBER, AT(fail_above), {VALUE_PERCENT, 0, 1000},
      "exit with 1 if a later run is significantly worse by more than this"},
     {"no-plots", NULL, OPTION_REPORT, FLAG, AT(no_plots), NO_RULE,
@@ -234,7 +238,8 @@ void options_parse(options *o, const command *c, int count, char **words)
         else
             refuse_option(c, words[at]);
     }
-    for (; optind < count; optind++)
+    o->program = c->accepts & OPTION_ADVISE && optind < count ? words + optind : NULL;
+    for (; optind < count && !o->program; optind++)
         take_operand(o, words[optind]);
     check_operands(o, c);
     if (o->resume && o->overwrite)

@@ -15,6 +15,8 @@ enum {
     OPTION_COMPARE = 1 << 6,  /* --out --overwrite --fail-above */
     OPTION_JSON = 1 << 7,     /* --json */
     OPTION_GRAIN = 1 << 8,    /* --grain alone */
+    OPTION_ADVISE = 1 << 9,   /* --out --overwrite --rounds, and a program after -- */
+    OPTION_TRACE = 1 << 10,   /* --trace */
     OPTION_MEASURE = OPTION_SESSION | OPTION_CPUS | OPTION_REPORT | OPTION_JSON
 };
 

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "analysis/advice.h"
 #include "analysis/summarise.h"
 #include "analysis/timeline.h"
 #include "analysis/warnings.h"
@@ -57,7 +58,7 @@ int draw_folder(const char *folder, const options *o, const char *how_to_draw_la
  * without verdicts are shown too, if they leave the answer on the screen. */
 static bool shows_tables(const summary *s, const text_list *tables, const text_list *screen)
 {
-    return s->verdicts.count == 0 &&
+    return s->verdicts.count == 0 && stored_subject(s->results->machine).kind == NO_SUBJECT &&
            (has_few_grains(&s->curves) || fits_screen(tables, screen->count));
 }
 
@@ -84,10 +85,19 @@ int report_folder(const char *folder, const options *o)
     results r;
     results_load(&r, folder);
     summary s = summarise(&r);
-    text_list screen = answer_screen(&s);
+    subject of = stored_subject(r.machine);
+    advice a = of.kind ? advise_on(&of, &s.curves) : (advice){0};
+    if (of.kind) { /* in place of the sweep's answer */
+        s.answer.count = 0;
+        APPEND(s.answer, a.recommendation);
+    }
+    text_list screen = of.kind ? advice_screen(&s, &a) : answer_screen(&s);
 
     json_t *document = summary_to_json(&s, &screen);
     json_object_set_new(document, "timeline", timeline_summary(&r));
+    if (of.kind)
+        json_object_set_new(document, "advice", advice_to_json(&a));
+    free(a.reaches.items);
     folder_write_json(folder, "summary.json", document);
     write_tables(folder, document);
     json_decref(document);

@@ -116,7 +116,7 @@ static void add_sentence(screen *out, worth w, const char *text, size_t most_lin
 
 /* ---- The parts of the answer ---- */
 
-static void add_machine(screen *out, const summary *s)
+const char *machine_line(const summary *s)
 {
     const results *r = s->results;
     long cores = s->headline.cores ? s->headline.cores : (long)r->facts.cpus;
@@ -127,8 +127,9 @@ static void add_machine(screen *out, const summary *s)
         append_text(
             &text, ", ",
             lasting_format("%s from core to core", show_duration(r->states[0].latency_ns).text));
-    add_line(out, ESSENTIAL, lasting_format("%s. [95%% intervals]", text));
+    const char *whole = lasting_text(text);
     free(text);
+    return whole;
 }
 
 static shown show_c(const curve *c)
@@ -265,7 +266,7 @@ static void drop_least(screen *lines)
 text_list answer_screen(const summary *s)
 {
     screen lines = {0};
-    add_machine(&lines, s);
+    add_line(&lines, ESSENTIAL, lasting_format("%s. [95%% intervals]", machine_line(s)));
     add_headline(&lines, s);
     add_line(&lines, SPACING, "");
     FOR_EACH (sentence, s->answer)

@@ -2,7 +2,7 @@
 #ifndef BENCH_CLI_SCREEN_H
 #define BENCH_CLI_SCREEN_H
 
-#include "results/summary.h"
+#include "results/advice.h"
 
 #include <stdio.h>
 
@@ -11,6 +11,10 @@ enum { SCREEN_LINES = 46, SCREEN_COLUMNS = 100 };
 
 /* Its lines, which last. The caller frees the list. */
 text_list answer_screen(const summary *s);
+text_list advice_screen(const summary *s, const advice *a);
+
+/* The processor, its cores and their distance. */
+const char *machine_line(const summary *s);
 
 /* Whether these lines fit on the screen, beside so many others. */
 bool fits_screen(const text_list *lines, size_t others);

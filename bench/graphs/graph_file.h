@@ -26,6 +26,11 @@ bool graph_file_read(const char *path, double unstated_ns, struct graph_file *fi
                      struct failure *failure);
 void graph_file_free(struct graph_file *file);
 
+/* The `count` tasks around the middle of its work, as a graph of their own. Their sizes keep only
+ * their ratios. */
+bool graph_file_middle(const struct graph_file *file, size_t count, struct graph_file *part,
+                       struct failure *failure);
+
 /* How long the graph takes under a greedy schedule with no overhead. */
 static inline double graph_file_greedy_ns(const struct graph_file *file, size_t workers)
 {

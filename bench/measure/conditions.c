@@ -79,8 +79,7 @@ static double own_cpu_ns(int whose)
 {
     struct rusage usage = {0};
     getrusage(whose, &usage);
-    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1e9 +
-           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e3;
+    return system_usage_ns(&usage);
 }
 
 double conditions_other_load_ns(const int *cpus, int cpu_count)

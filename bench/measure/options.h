@@ -11,6 +11,7 @@ typedef struct options {
     purpose purpose; /* set by the command */
     char **operands;
     int operand_count;
+    char **program; /* for advise, the words after --, up to NULL */
 
     const char *out;
     const char *topology; /* hwloc's XML, to plan for another machine */
@@ -27,7 +28,10 @@ typedef struct options {
     int_list workers;
     number_list grains_ns;
     const char *input;
-    const struct dag *dag; /* not an option: the graph of `input`, if it has been read already */
+    const struct dag *dag;  /* not an option: the graph of `input`, if it has been read already */
+    struct json_t *subject; /* not an option: what advise adds to the plan's record */
+    double unstated_ns;
+    const char *trace;
     double add_cost_ns;
     double sample_ns;
     int busy;

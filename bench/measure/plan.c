@@ -73,6 +73,8 @@ plan plan_make(const options *o, const cores *c, const struct catalog *catalog)
         plan_probes(&p, o, c, catalog, chosen->probe_ns);
     if (o->purpose == MEASURE_CLAIMS) /* says that verdicts were asked for */
         json_object_set_new(p.record, "claims", json_object());
+    if (o->subject)
+        json_object_set(p.record, "advice", o->subject);
 
     /* The shortest graphs grow with the cores. */
     double seconds = chosen->seconds * fmin(fmax(sqrt(c->count / 2.0), 1), 3);

@@ -1,4 +1,5 @@
 bench_sources += files(
+  'advice.c',
   'csv.c',
   'folder.c',
   'machine.c',

@@ -27,6 +27,7 @@ struct sample_request {
     int64_t spin_ns;        /* how long threads-spin spins before it sleeps */
     const char *events;     /* PAPI events with commas between; NULL: count none */
     size_t record;          /* keep this many spans of work, for a timeline */
+    FILE *trace;            /* gets libweft's trace, if the executor is built on it; not sent */
 };
 
 /* Sensible values of `events`: cycles, instructions, cache and branch misses. */

@@ -77,6 +77,12 @@ double system_cpu_ns(const int *cpus, int count, cpu_time which)
     return found == count ? ticks * 1e9 / (double)sysconf(_SC_CLK_TCK) : NAN;
 }
 
+double system_usage_ns(const struct rusage *usage)
+{
+    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1e9 +
+           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1e3;
+}
+
 FILE *system_open_regular(const char *path)
 {
     struct stat about;

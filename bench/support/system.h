@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 /* Seconds on the monotonic clock. */
 double system_seconds(void);
@@ -22,6 +23,9 @@ typedef enum cpu_time {
     CPU_UNUSED = 1 << 3 | 1 << 4 | CPU_STEAL /* idle, waiting for I/O, or stolen */
 } cpu_time;
 double system_cpu_ns(const int *cpus, int count, cpu_time which);
+
+/* User and system time together. */
+double system_usage_ns(const struct rusage *usage);
 
 /* Mixes a file's bytes into `*hash`, to tell files apart; it is no defence against forgery.
  * False, with errno set, unless it is a regular file that can be read. */

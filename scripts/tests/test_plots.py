@@ -114,6 +114,18 @@ def test_scaling_keeps_to_the_main_executors():
     assert list(line.get_ydata()) == [n * 1000 / (1000 + 30 * n) for n in (1, 2, 4)]
 
 
+@pytest.mark.parametrize("subject", ["graph", "program"])
+def test_advice_marks_the_users_task_size_however_far_off_it_is(subject):
+    summary = made_up.summary() | {"advice": {
+        "subject": subject, "g_ns": 2e10, "tasks": 9, "replayed_tasks": 9, "replayed_g_ns": 1e6,
+        "limit": 2, "speedups": {"fibers": 1.9}}}
+    assert [plot.path for plot in plan(summary)] == ["advice"]
+    panel, = figure(summary, "advice").axes
+    assert list(panel.lines[0].get_xdata()) == [2e10, 2e10]
+    assert panel.get_xlim()[1] > 2e10
+    assert (lines_of(panel, "fibers")[-1].get_ydata()[-1] == 1.9) == (subject == "graph")
+
+
 def test_timelines_share_one_time_axis():
     threads, fibers = figure(made_up.full_summary(), "timeline").axes
     assert threads.get_xlim() == fibers.get_xlim() == (0, 400_000)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import matplotlib.style
 
-from . import costs, ratios, report, sweep, timeline, workloads
+from . import advice, costs, ratios, report, sweep, timeline, workloads
 from .sheet import STYLE, Plot, add_heading
 from .summary import BadSummary, Record, load
 
@@ -34,6 +34,8 @@ FORMATS: dict[str, Record] = {"png": {}, "svg": {"Date": None}, "pdf": {"Creatio
 
 def plan(summary: Record) -> list[Plot]:
     """The plots that this summary has the data for."""
+    if summary.get("advice"):
+        return advice.plots(summary)
     return [plot for part in (sweep, timeline, ratios, workloads, costs)
             for plot in part.plots(summary)]
 

@@ -5,10 +5,13 @@
 #include "runner/placement.h"
 #include "runner/tally.h"
 
+enum { MOST_TRACED_EVENTS = 4 << 20 };
+
 struct start {
     task_fn *body;
     void *arg;
-    int arrived;
+    FILE *trace;
+    int arrived, error;
 };
 
 /* Each of these jobs holds a worker until all are there. */
@@ -27,7 +30,11 @@ static void root(void *arg)
 {
     struct start *start = arg;
     weft_for((size_t)weft_worker_count(), 1, WEFT_PRIORITY_NORMAL, arrive, start);
+    if (start->trace)
+        start->error = weft_trace_start(weft_current(), MOST_TRACED_EVENTS);
     start->body(start->arg);
+    if (start->trace && !start->error)
+        start->error = weft_trace_stop(weft_current(), start->trace);
 }
 
 int weft_host(const struct sample_request *request, task_fn *body, void *arg)
@@ -37,9 +44,10 @@ int weft_host(const struct sample_request *request, task_fn *body, void *arg)
     int error = weft_create(&scheduler, &config);
     if (error)
         return error;
-    error = weft_run(scheduler, root, &(struct start){body, arg, 0});
+    struct start start = {.body = body, .arg = arg, .trace = request->trace};
+    error = weft_run(scheduler, root, &start);
     weft_destroy(scheduler);
-    return error;
+    return error ? error : start.error;
 }
 
 void weft_host_count(struct wait_counts *counts)

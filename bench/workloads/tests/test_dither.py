@@ -1,5 +1,6 @@
 """Dithering, judged by Pillow."""
 import io
+import json
 import os
 import resource
 import struct
@@ -189,12 +190,23 @@ def test_the_output_keeps_its_link_and_its_mode(bench):
     (["pipeline", "in", "out"], "no workload 'pipeline'"),
     (["dither", "in", "out", "--executor", "quantum"], "fibers"),
     (["dither", "in", "out", "--workers", "1,2"], "one value"),
+    (["dither", "in", "out", "--trace", "out"], "is the output"),
+    (["dither", "in", "out", "--trace", "t", "--executor", "pool"], "on libweft"),
     (["dither", "in", "out", "--grain", "1ms"], "grains from")])
 def test_bad_usage_names_its_cause(bench, words, cause):
     source = png(speckle(9, 9))
     (bench.folder / "in").write_bytes(source)
     assert cause in bench.fail(2, "apply", *words)
     assert (bench.folder / "in").read_bytes() == source
+
+
+def test_a_trace_of_the_run_can_be_advised_on(bench):
+    grey = speckle(300, 40)
+    assert_dithers_as(bench, png(grey), grey, "--trace", "trace.json", "--workers", 2)
+    result = bench.run("advise", "trace.json", "--rounds", 1, "--no-plots", "--out", "advice")
+    assert result.returncode == 0, result.stderr
+    advice = json.loads((bench.folder / "advice" / "summary.json").read_text())["advice"]
+    assert advice["tasks"] >= 40
 
 
 @pytest.mark.parametrize("options", [[], ["--input", "in"]])
