@@ -26,6 +26,12 @@ peers      libtbb-dev             has_library tbb
 peers      libboost-fiber-dev     links cc -lboost_fiber
 peers      libboost-context-dev   links cc -lboost_context
 peers      golang-go              has_program go gofmt
+peers      cargo                  has_program cargo
+peers      librust-rayon-dev      has_crate rayon
+peers      librust-crossbeam-channel-dev  has_crate crossbeam-channel
+peers      librust-serde-json-dev has_crate serde_json
+peers      librust-libc-dev       has_crate libc
+peers      libgoogle-gson-java    test -f /usr/share/java/gson.jar
 tests      libcriterion-dev       has_library criterion
 tests      python3-pytest         has_module matplotlib pytest
 tests      python3-pil            has_module matplotlib PIL
@@ -52,11 +58,15 @@ lint       clang                  has_program clang
 lint       libomp-dev             links clang -fopenmp
 lint       flake8                 has_program flake8
 lint       mypy                   has_program mypy
+lint       rustfmt                rustfmt --version
+lint       rust-clippy            cargo clippy --version
+lint       checkstyle             has_program checkstyle
 lint       shellcheck             has_program shellcheck
 '
 
 has_program() { hash "$@"; }
 has_library() { pkg-config --exists "$1"; }
+has_crate() { compgen -G "/usr/share/cargo/registry/$1-[0-9]*"; }
 links() { echo 'int main(void) { return 0; }' | "$1" -x c - -o /dev/null "${@:2}"; }
 
 # One interpreter must have all the modules. The candidates are those of scripts/meson.build.
@@ -113,6 +123,16 @@ provide() {
         exit 1
     fi
     [[ ${#absent[@]} -eq 0 ]] || say "going on without these Debian packages: ${absent[*]}"
+}
+
+# The Java peer needs JDK 21, which Debian 12 lacks. With micromamba, conda-forge's goes into .jdk.
+provide_jdk() {
+    [[ ! -x $root/.jdk/bin/javac && ! $(javac --version 2>&1) =~ ^javac\ (2[1-9]|[3-9][0-9]) ]] || return 0
+    if has_program micromamba 2>/dev/null; then
+        say "installing a JDK in .jdk"
+        logged micromamba create -y -p "$root/.jdk" -c conda-forge 'openjdk>=21' && return
+    fi
+    say "the Java peer needs JDK 21 or later on the PATH, or micromamba to install one"
 }
 
 # build FOLDER MESON_OPTION...: configures every time, so that newly installed packages are found.

@@ -14,6 +14,7 @@
     PLAIN("handoff-" primitive, 1, 2, "hand-off on one core through " words)
 #define LOOP(label, indices)                                                                       \
     ROW("for-" label, "for", "a parallel loop over " #indices " cheap indices", 2, 1, indices, 2, 0)
+#define KERNEL(name, size, what) ROW(name, name, what, 2, 1, size, 1, FEWER_CORES_DO)
 #define WAKE(label, idle_ns)                                                                       \
     ROW("wake-" label, "idle", "from a signal until a waiter that was idle for " label " runs", 2, \
         2, idle_ns, 4, FOR_CLAIMS | DELAYS | KEEP_DELAYS)
@@ -74,6 +75,14 @@ const struct operation operations[] = {
         1000, 1, 0),
     ROW("create-destroy", "create-destroy", "start two workers, run a job on the second, stop", 2,
         1, 0, 2, 0),
+
+    KERNEL("fib", 25, "one fork of fib(25)"),
+    KERNEL("skynet", 5, "one node of a tree of tens with 100,000 leaves"),
+    KERNEL("unbalanced-tree", 1000, "one node of an unbalanced tree search"),
+    KERNEL("queens", 10, "one node of the search for 10 queens"),
+    ROW("senders-1", "senders", "one item from one sender, through 1024 slots", 2, 2, 1, 1, 0),
+    ROW("senders-4", "senders", "one item from one of four senders, through 1024 slots", 2, 5, 4, 1,
+        0),
 
     ROW("thread-wake", "thread-wake", "from a signal until a thread asleep on another core runs", 2,
         2, 20000, 16, DELAYS),

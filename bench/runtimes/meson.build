@@ -21,6 +21,7 @@ executors_dep = declare_dependency(
       'weft/callbacks.c',
       'weft/fibers.c',
       'weft/host.c',
+      'weft/kernels.c',
       'weft/probes.c',
       'weft/switch.c',
       'weft/task_probes.c',
@@ -84,7 +85,7 @@ if has_cpp20
   )
   cpp_runners = {
     'tbb': [tbb_dep.found(), ['tbb/executor.cpp', 'tbb/probes.cpp'], tbb_deps],
-    'openmp': [openmp_dep.found(), 'openmp/executor.cpp', openmp_dep],
+    'openmp': [openmp_dep.found(), ['openmp/executor.cpp', 'openmp/kernels.cpp'], openmp_dep],
     'boost-fiber': [boost_fiber_dep.found(), ['boost/executor.cpp', 'boost/probes.cpp'], boost_fiber_dep],
     'coroutines': [has_coroutines, 'weft/coroutines.cpp', executors_dep],
   }
@@ -128,6 +129,7 @@ if go.found()
       'go/fence_other.go',
       'go/go.mod',
       'go/graphs.go',
+      'go/kernels.go',
       'go/main.go',
       'go/work.go',
     ),
@@ -137,6 +139,52 @@ if go.found()
     ],
     env: {'CGO_ENABLED': '0', 'GOCACHE': meson.current_build_dir() / 'go-cache', 'GOWORK': 'off'},
     install: true,
+    install_dir: bench_libexec,
+    install_mode: 'rwxr-xr-x',
+  )
+endif
+
+subdir('rayon')
+if is_variable('rayon_build')
+  built_peers += 'rayon'
+  bench_programs += custom_target(
+    'weft-peer-rayon',
+    output: 'weft-peer-rayon',
+    depend_files: rayon_sources,
+    command: ['sh', '-c', '"$@" && cp "$CARGO_TARGET_DIR/release/weft-peer-rayon" "$0"', '@OUTPUT@', rayon_build],
+    env: rayon_env,
+    install: true,
+    install_dir: bench_libexec,
+    install_mode: 'rwxr-xr-x',
+  )
+endif
+
+# Virtual threads came with Java 21. Debian 12 has 17, so scripts/setup.sh puts a JDK into .jdk.
+gson = '/usr/share/java/gson.jar'
+javac = find_program(
+  meson.project_source_root() / '.jdk/bin/javac',
+  'javac',
+  version: '>=21',
+  required: get_option('java').require(fs.is_file(gson), error_message: 'it needs ' + gson),
+)
+if javac.found()
+  built_peers += 'java'
+  jdk = fs.parent(javac.full_path())
+  bench_programs += custom_target(
+    'java-peer.jar',
+    output: 'java-peer.jar',
+    input: files('java/Dag.java', 'java/Graph.java', 'java/Kernels.java', 'java/Peer.java', 'java/Tasks.java', 'java/Work.java'),
+    command: [
+      ['sh', '-c', '"$0/javac" -d "$@" && "$0/jar" cf "${1%.p}" -C "$1" .', jdk, '@PRIVATE_DIR@'],
+      ['-Xlint:all,-path', get_option('werror') ? ['-Werror'] : [], '-cp', gson, '@INPUT@'],
+    ],
+    install: true,
+    install_dir: bench_libexec,
+  )
+  configure_file(
+    input: 'java/launcher.in',
+    output: 'weft-peer-java',
+    configuration: {'java': jdk / 'java', 'gson': gson},
     install_dir: bench_libexec,
     install_mode: 'rwxr-xr-x',
   )

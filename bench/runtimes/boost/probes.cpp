@@ -1,5 +1,5 @@
 // Each operation that Boost.Fiber, Boost.Context or Boost.Pool has an equivalent of.
-#include "runner/patterns.h"
+#include "runner/kernels.h"
 #include "runner/switch_depth.h"
 
 #include <boost/context/detail/fcontext.hpp>
@@ -116,6 +116,8 @@ const probe_host one_thread = {nullptr, fibers_together, fiber_yield, nullptr};
 const probe_host spinning = {enter_spinning, threads_together, threads_yield, nullptr};
 const probe_host stealing = {enter_with_helper<steal_work>, threads_together, threads_yield,
                              nullptr};
+const probe_host stealing_parties = {enter_with_helper<steal_work>, fibers_together, fiber_yield,
+                                     nullptr};
 const probe_host sharing = {enter_with_helper<share_work>, threads_together, threads_yield,
                             nullptr};
 
@@ -167,6 +169,18 @@ void launch_batch()
 }
 
 // ---- Primitives ----
+
+fibers::buffered_channel<uint64_t> long_channel{LONG_CHANNEL_SLOTS};
+
+void send_long(int, uint64_t item)
+{
+    long_channel.push(item);
+}
+
+uint64_t receive_long(int)
+{
+    return long_channel.value_pop();
+}
 
 void send(int gate, uint64_t item)
 {
@@ -252,6 +266,7 @@ void use_pool()
                       [](void *block) { blocks.free(block); });
 }
 
+PAIR(fan_in, channel_fan_in, 0, send_long, receive_long)
 SOLO(kick_wait, repeat, 1, launch_and_join)
 SOLO(start, start_delay, launch_stamp)
 SOLO(batches, repeat, BATCH_SIZE, launch_batch)
@@ -300,5 +315,6 @@ extern const probe_row boost_rows[] = {
     {"channel-stream", "boost-spin", &spinning, stream},
     {"timer", "boost", &one_thread, timer},
     {"scratch", "boost", &one_thread, scratch},
+    {"senders", "boost-spin", &stealing_parties, fan_in},
     {},
 };

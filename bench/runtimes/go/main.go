@@ -41,6 +41,9 @@ type request struct {
 	Seed            string
 	Graph           string
 	dag             *dag
+	Operation       string
+	Parameter       uint64
+	DurationNs      float64 `json:"duration_ns"`
 }
 
 func describe() object {
@@ -49,7 +52,11 @@ func describe() object {
 		names = append(names, name)
 	}
 	sort.Strings(names)
-	return object{"protocol": protocol, "executors": []object{{
+	var described []object
+	for operation := range probes {
+		described = append(described, object{"operation": operation, "implementation": "go"})
+	}
+	return object{"protocol": protocol, "probes": described, "executors": []object{{
 		"name":       "go",
 		"about":      "goroutines and channels",
 		"version":    runtime.Version(),
@@ -156,6 +163,9 @@ func answer() (object, error) {
 	}
 	if r.Describe {
 		return describe(), nil
+	}
+	if r.Operation != "" {
+		return takeProbe(&r)
 	}
 	g, known := graphs[r.Scenario]
 	if r.Graph != "" {

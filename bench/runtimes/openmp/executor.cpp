@@ -155,13 +155,17 @@ void run_graph(tree &graph)
     run_as_tasks(tree_scenario, &graph);
 }
 
+extern const probe_row openmp_rows[];
+
 int main()
 {
+    const probe_row *const probes[] = {openmp_rows, nullptr};
     executor own = {};
     own.name = "openmp";
     own.about = "OpenMP: static and dynamic loops, ordered depend, tasks";
     own.version = COMPILER_VERSION;
     own.peer = true;
     own.host = host;
+    own.probes = probes;
     return run_executor(own);
 }

@@ -1,5 +1,5 @@
 // Each operation that oneTBB has an equivalent of.
-#include "runner/patterns.h"
+#include "runner/kernels.h"
 
 #include <oneapi/tbb.h>
 #include <oneapi/tbb/mutex.h>
@@ -86,12 +86,14 @@ struct gate {
     PROBE_LINE tbb::mutex mutex;
     tbb::concurrent_bounded_queue<uint64_t> queue;
 } gates[3];
+enum { LONG_GATE = 2 };
 
 // oneTBB's mutex and queue block the thread, so their parties are threads.
 void enter_threads(probe *p)
 {
     for (gate &g : gates)
         g.queue.set_capacity(CHANNEL_SLOTS);
+    gates[LONG_GATE].queue.set_capacity(LONG_CHANNEL_SLOTS);
     probe_measure(p);
 }
 
@@ -194,6 +196,15 @@ void use_allocator()
     allocate_and_free(scalable_malloc, scalable_free);
 }
 
+// One context for all, which saves setting one up at each fork.
+void invoke(task_fn *fn, void *left, void *right)
+{
+    static tbb::task_group_context context;
+    tbb::parallel_invoke([=] { fn(right); }, [=] { fn(left); }, context);
+}
+
+FORKING_KERNELS(invoked, invoke)
+PAIR(fan_in, channel_fan_in, LONG_GATE, send, receive)
 SOLO(kick_wait, repeat, 1, run_and_wait)
 SOLO(kick_wait_anew, repeat, 1, run_in_new_group)
 SOLO(start, start_delay, run_stamp)
@@ -235,5 +246,7 @@ extern const probe_row tbb_rows[] = {
     {"scratch", "tbb", &threads, scratch},
     {"submit", "tbb", &beside, submits},
     {"create-destroy", "tbb", &plain_threads, lifetime},
+    FORKING_ROWS(invoked, "tbb", &in_arena),
+    {"senders", "tbb", &threads, fan_in},
     {},
 };

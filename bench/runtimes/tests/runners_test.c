@@ -157,7 +157,7 @@ Test(runners, every_pairing_takes_odd_shapes)
 
 Test(runners, binding_is_read_back)
 {
-    const char *floating = " threads thread-per-task pool-elastic go ";
+    const char *floating = " threads thread-per-task pool-elastic go java ";
     for (size_t e = 0; e < catalog.count; e++) {
         const char *name = catalog.entries[e].name;
         struct sample_request request = small("fork-join", name, cpu_count);
@@ -194,7 +194,7 @@ Test(runners, a_ported_kernel_has_its_own_serial_loop)
 {
     for (size_t e = 0; e < catalog.count; e++) {
         const struct catalog_entry *entry = &catalog.entries[e];
-        cr_assert_eq(entry->own_serial, strcmp(entry->name, "go") == 0);
+        cr_assert_eq(entry->own_serial, strstr("go rayon java", entry->name) != NULL);
         for (size_t s = 0; entry->own_serial && s < COUNT_OF(synthetic); s++) {
             struct sample_reply reply;
             cr_assert(ask(entry->runner, small(synthetic[s], "serial", 2), &reply));
@@ -304,8 +304,17 @@ static long peak_of_children_kib(void)
     return usage.ru_maxrss;
 }
 
+/* Java's heap would hide what all the others take. */
+static void run_short(const char *scenario, const struct catalog_entry *entry)
+{
+    if (strcmp(entry->name, "java") != 0)
+        take(small(scenario, entry->name, 3));
+}
+
 static void run_long(const char *scenario, const struct catalog_entry *entry)
 {
+    if (strcmp(entry->name, "java") == 0)
+        return;
     struct sample_request request = small(scenario, entry->name, 1);
     struct graph_params *graph = &request.graph;
     graph->shape = scenario_find(scenario)->defaults;
@@ -318,7 +327,7 @@ static void run_long(const char *scenario, const struct catalog_entry *entry)
 
 Test(runners, a_long_graph_takes_no_more_memory)
 {
-    for_each_pairing(check_worker_counts);
+    for_each_pairing(run_short);
     long short_peak = peak_of_children_kib();
     for_each_pairing(run_long);
     cr_assert_lt(peak_of_children_kib(), short_peak + 6000);

@@ -96,6 +96,24 @@ Test(probes, each_wait_of_a_hand_off_on_one_core_suspends, .init = find_cores)
     }
 }
 
+Test(probes, a_kernel_is_the_same_tree_in_every_language, .init = find_cores)
+{
+    const struct {
+        const char *name;
+        double operations;
+    } kernels[] = {
+        {"fib", 121392}, {"skynet", 111111}, {"unbalanced-tree", 104373}, {"queens", 35539}};
+    const struct catalog *catalog = catalog_installed();
+    for (size_t i = 0; i < catalog->probe_count; i++) {
+        const struct catalog_probe *probe = &catalog->probes[i];
+        for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++)
+            if (strcmp(probe->operation, kernels[k].name) == 0)
+                cr_expect_eq(fmod(figure(probe->operation, probe->implementation, "count"),
+                                  kernels[k].operations),
+                             0, "%s.%s", probe->operation, probe->implementation);
+    }
+}
+
 Test(probes, each_wait_in_a_ring_suspends, .init = find_cores)
 {
     cr_expect_geq(figure("ring", "fibers", "suspensions"), 0.8);

@@ -60,7 +60,7 @@ static void run(const struct scenario *scenario, void *graph)
     scenario->run_waiting(graph, &ops);
 }
 
-extern const struct probe_row weft_rows[], switch_rows[], weft_task_rows[];
+extern const struct probe_row weft_rows[], switch_rows[], weft_task_rows[], weft_kernel_rows[];
 
 const struct executor fibers_executor = {
     .name = "fibers",
@@ -71,5 +71,6 @@ const struct executor fibers_executor = {
     .host = weft_host,
     .run = run,
     .count = weft_host_count,
-    .probes = (const struct probe_row *const[]){weft_rows, switch_rows, weft_task_rows, NULL},
+    .probes = (const struct probe_row *const[]){weft_rows, switch_rows, weft_task_rows,
+                                                weft_kernel_rows, NULL},
 };
