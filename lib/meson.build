@@ -39,6 +39,7 @@ os_sources = files(
 weft_sources = context_sources + os_sources + files(
   'src/arch/carried.c',
   'src/arch/unwind.S',
+  'src/base/fence.c',
   'src/base/heap.c',
   'src/base/latch.c',
   'src/base/lock.c',
@@ -63,27 +64,33 @@ weft_sources = context_sources + os_sources + files(
   'src/sched/choose.c',
   'src/sched/counter.c',
   'src/sched/idle.c',
+  'src/sched/inbox.c',
   'src/sched/job.c',
   'src/sched/kick.c',
+  'src/sched/life.c',
+  'src/sched/monitor.c',
   'src/sched/park.c',
   'src/sched/placement.c',
   'src/sched/process.c',
   'src/sched/queue.c',
   'src/sched/ready.c',
-  'src/sched/scheduler.c',
   'src/sched/search.c',
   'src/sched/seat.c',
+  'src/sched/share.c',
   'src/sched/steal.c',
+  'src/sched/tasks.c',
   'src/sched/timer.c',
-  'src/sched/watch.c',
   'src/sched/worker.c',
   'src/sync/barrier.c',
   'src/sync/blocking.c',
   'src/sync/channel.c',
   'src/sync/event.c',
+  'src/sync/loop.c',
   'src/sync/mutex.c',
   'src/sync/once.c',
+  'src/sync/progress.c',
   'src/sync/semaphore.c',
+  'src/sync/sleep.c',
   'src/weft.c',
 )
 weft_deps = [threads_dep, hwloc_dep, m_dep]
@@ -105,11 +112,11 @@ weft_libraries = both_libraries(
   dependencies: weft_deps,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
-  soversion: 0,
+  soversion: 1,
   install: true,
 )
 install_headers('include/weft.h', 'include/weft.hpp')
-install_headers('include/weft/detail.hpp', subdir: 'weft')
+install_headers('include/weft/detail.hpp', 'include/weft/inline.h', subdir: 'weft')
 subdir('cmake')
 subdir('gdb')
 import('pkgconfig').generate(

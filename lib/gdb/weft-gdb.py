@@ -139,7 +139,7 @@ def describe_wait(fiber: Fiber, owners: dict[int, Fiber]) -> str:
     call = read_text(library.word(waiter, "waiter.call"))
     subject = library.word(waiter, "waiter.object")
     text = f"waits in {call}" + (f" on {subject:#x}" if subject else "")
-    if call.startswith(("weft_wait", "weft_for")):
+    if call.startswith(("weft_wait", "weft_for", "weft_join")):
         at_most = ~library.int64(waiter, "waiter.by_value.key")
         parts = (library.int64(subject, f"weft_counter.{f}") for f in ("changes_", "own_kicks_"))
         count = (sum(parts) + 2**63) % 2**64 - 2**63  # they wrap

@@ -12,7 +12,7 @@
  * message that names the call, in every build. So does a kick or a wait that
  * runs out of memory. No call is async-signal-safe.
  *
- * A zeroed counter, mutex, condition variable, semaphore or event is ready for
+ * A zeroed counter, progress, mutex, condition variable, semaphore or event is ready for
  * use, can live anywhere and needs no destroy call. Jobs of any scheduler and
  * plain threads can share one. It may be freed as soon as its last wait has
  * returned, if no job or call is still to come on it; a mutex, as soon as it is
@@ -70,6 +70,10 @@ typedef struct weft_config {
     weft_fn *main_idle;
     void *main_idle_arg;
     int64_t main_idle_period_ns;
+    /* Called once on each thread that the library starts to run jobs, before its first. It runs
+     * as a plain thread, and must not wait for a job. Worker 0's is the stand-in. */
+    void (*worker_start)(int worker, void *arg);
+    void *worker_start_arg;
 } weft_config;
 
 /* [any] Starts a scheduler; `config` may be NULL. Jobs start with the rounding
@@ -115,8 +119,14 @@ WEFT_API void weft_set_spin(weft_scheduler *s, bool on);
 
 /* ---- Jobs ---------------------------------------------------------------- */
 
-/* Strict on one worker, for new and for resumed jobs. A worker looks for more
- * urgent work elsewhere before it starts its own. No job is ever preempted. */
+/* No job is ever preempted, but at a boundary it gives way to work that is more urgent, or that
+ * has been woken or submitted. A boundary is the end of a job or a range, a weft_join, a wait that
+ * suspends, and any untimed wait for a counter, event or progress. Kicks and signals are none.
+ *
+ * Priorities are strict on one worker, for new and for resumed jobs, and a worker looks for more
+ * urgent work elsewhere before it starts its own. With two or more workers, worker 0 leaves
+ * WEFT_PRIORITY_LOW to the others during weft_run and for a second after it, except for jobs that
+ * are tied to it, and those on a counter that the root is joining with weft_wait or weft_for. */
 typedef enum weft_priority {
     WEFT_PRIORITY_LOW = -1,
     WEFT_PRIORITY_NORMAL = 0,
@@ -147,8 +157,8 @@ typedef struct weft_counter {
     uint64_t lock_;
     uint64_t changes_, own_kicks_;
     void *waiters_;
-    void *watcher_;
-    int64_t watched_value_;
+    int64_t polled_value_;
+    bool polled_;
 } weft_counter;
 
 /* [job] Queues a copy of `job`. Adds 1 to `done` now and takes it off when the
@@ -157,6 +167,17 @@ WEFT_API void weft_kick(const weft_job *job, weft_counter *done);
 
 /* [job] Likewise for `count` jobs. `jobs` may be freed on return. */
 WEFT_API void weft_kick_batch(const weft_job *jobs, size_t count, weft_counter *done);
+
+/* [job] Adds 1 to `done` now, and kicks `job` once `after` is zero or less, however briefly.
+ * The job holds no stack meanwhile. `after` must stay until then; NULL counts as zero. */
+WEFT_API void weft_kick_after(weft_counter *after, const weft_job *job, weft_counter *done);
+
+/* [job, waits] Runs both, side by side if a worker is free, and returns when both have. It is the
+ * cheapest way to recurse. `first` runs as part of the calling job. `second` runs as part of it or
+ * as a job of its own, so it may assume nothing of the caller's thread, locals, scratch, locks or
+ * floating-point modes, and must leave them as it found them. It has the caller's priority and a
+ * full stack_size, and is never discarded. Either may wait, for the other too. */
+WEFT_API void weft_join(weft_fn *first, void *first_arg, weft_fn *second, void *second_arg);
 
 /* [any] A kick from any thread, onto any scheduler. On failure `done` is
  * untouched. -EINVAL: no function, or an unknown priority or flag. -ENOMEM.
@@ -170,6 +191,22 @@ typedef void weft_range_fn(size_t begin, size_t end, void *arg);
  * automatic). Each range is a job of its own, and may wait. */
 WEFT_API void weft_for(size_t count, size_t batch, weft_priority priority, weft_range_fn *fn,
                        void *arg);
+
+typedef struct weft_loop {
+    weft_range_fn *fn;
+    void *arg;
+    size_t count;
+    /* Indices in a range; 0 means no bound. `most` always holds. A range is shorter than `least`
+     * only if `count` cannot be divided otherwise. */
+    size_t least, most;
+    weft_priority priority;
+    const char *name; /* as in weft_job */
+} weft_loop;
+
+/* [any] Starts a loop like weft_for's, and does not wait. Adds 1 to `done` now and takes it off
+ * when all ranges have ended; none is ever discarded. `loop` may be freed on return.
+ * Fails as weft_submit does; -EINVAL also if `least` exceeds `most`. */
+WEFT_API int weft_submit_for(weft_scheduler *s, const weft_loop *loop, weft_counter *done);
 
 /* [job, waits] Lets ready jobs of the same or a higher priority run. */
 WEFT_API void weft_yield(void);
@@ -195,6 +232,13 @@ WEFT_API weft_scheduler *weft_current(void);
  * after its end, and shared with a job that its wait runs. -1 outside a job. */
 WEFT_API int64_t weft_fiber_id(void);
 
+/* [any] The calling job's priority; WEFT_PRIORITY_NORMAL outside a job. */
+WEFT_API weft_priority weft_current_priority(void);
+
+/* [any] The lowest address of the stack that the job is on, and the first above it, for a
+ * profiler or a garbage collector. Outside a job it returns false and sets neither. */
+WEFT_API bool weft_stack_bounds(void **low, void **high);
+
 /* [any] Whether the caller is on the thread inside weft_run or weft_destroy. */
 WEFT_API bool weft_is_main_thread(void);
 
@@ -203,7 +247,7 @@ WEFT_API bool weft_is_main_thread(void);
 /* Times are nanoseconds on CLOCK_MONOTONIC. Each wait has an `_until` form that
  * gives up at a deadline with -ETIMEDOUT, having taken nothing. It succeeds if it
  * need not wait, whatever the deadline, so a deadline of 0 makes it a try. A
- * deadline is noticed by an idle worker, or by a busy one between jobs. */
+ * job whose deadline has passed resumes on an idle worker, or at a busy one's next boundary. */
 #define WEFT_FOREVER INT64_MAX
 
 /* [any] */
@@ -227,6 +271,23 @@ WEFT_API int weft_wait_until(weft_counter *c, int64_t at_most, int64_t deadline)
 /* [any] The count may go below zero; overflowing int64_t is misuse. */
 WEFT_API void weft_counter_add(weft_counter *c, int64_t delta);
 WEFT_API int64_t weft_counter_value(const weft_counter *c);
+
+/* ---- Progress ------------------------------------------------------------ */
+
+/* A number that one writer at a time raises: rows decoded, frames done. It is the cheapest way to
+ * wait for step n of another job. Any number of jobs and threads may wait. */
+typedef struct weft_progress {
+    uint64_t value_;
+} weft_progress;
+
+/* [any] Announces `n`, and all that the caller has written before. Lowering the number is misuse.
+ * Whoever has seen `n` may be the next writer at once. */
+WEFT_API void weft_progress_set(weft_progress *p, uint64_t n);
+WEFT_API uint64_t weft_progress_value(const weft_progress *p);
+
+/* [any, waits] Waits until the number is `n` or more. */
+WEFT_API void weft_progress_wait(weft_progress *p, uint64_t n);
+WEFT_API int weft_progress_wait_until(weft_progress *p, uint64_t n, int64_t deadline);
 
 /* ---- Mutex and condition variable ---------------------------------------- */
 
@@ -439,6 +500,15 @@ __attribute__((constructor)) static void weft_announce_cxx_(void)
     if (weft_add_cxx_ && weft_cxx_globals_)
         weft_add_cxx_(weft_cxx_globals_);
 }
+#endif
+
+/* ---- Inline paths -------------------------------------------------------- */
+
+/* On x86-64 with glibc, weft_join, weft_progress_set and weft_progress_wait are also macros whose
+ * usual path makes no call. Define WEFT_NO_INLINE to decline them. */
+#if defined(__GNUC__) && defined(__x86_64__) && defined(__LP64__) && defined(__GLIBC__) &&         \
+    !defined(WEFT_NO_INLINE)
+#include "weft/inline.h"
 #endif
 
 /* ---- errno --------------------------------------------------------------- */

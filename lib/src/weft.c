@@ -10,6 +10,7 @@
 #include "memory/scratch.h"
 #include "sched/life.h"
 #include "sync/blocking.h"
+#include "sync/progress.h"
 
 #define DEFAULT_STACK_SIZE ((size_t)256 << 10)
 
@@ -102,6 +103,7 @@ static bool is_valid(const weft_config *config)
 static void after_fork(void)
 {
     wf_scheduler_after_fork();
+    wf_progress_after_fork();
     wf_debugger_after_fork();
 }
 

@@ -2,6 +2,7 @@
 """The library as its users get it: built alone, installed, or as a subproject."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -61,6 +62,10 @@ def symbols(library, *options):
 def binaries(folder, shared, static):
     need("nm", "readelf")
     declared = set(re.findall(r"^WEFT_API [^(]*?(\w+)\(", HEADER.read_text(), re.M))
+    inline = (HEADER.parent / "weft/inline.h").read_text()
+    declared |= set(re.findall(r"^(?:WEFT_API|extern) .*?\b(weft_\w+_)[(\[]", inline, re.M))
+    declared |= set(re.findall(r"(weft_\w+_)@gottpoff", inline) if os.uname().machine == "x86_64"
+                    else [])
     exported = symbols(shared, "--dynamic")
     check("weft_create" in declared and exported == declared,
           f"exported or declared, but not both: {exported ^ declared}")
@@ -68,7 +73,7 @@ def binaries(folder, shared, static):
               if name.isidentifier() and not name.startswith(("weft_", "wf_", "__"))}
     check(not strays, f"the static library's names could clash with a program's: {strays}")
     elf = run("readelf", "--wide", "--dynamic", "--program-headers", shared)
-    check("Library soname: [libweft.so.0]" in elf, "the soname is not libweft.so.0")
+    check("Library soname: [libweft.so.1]" in elf, "the soname is not libweft.so.1")
     check(re.search(r"GNU_STACK .* RW +0x", elf), "the library asks for an executable stack")
     check("TEXTREL" not in elf, "the library has text relocations")
 

@@ -19,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/fence.h"
 #include "debug/backtrace.h"
 #include "debug/observe.h"
 #include "debug/text.h"
@@ -29,8 +30,6 @@
 #include "sched/sched.h"
 
 enum { MAX_FRAMES = 256, MAX_NAME = 200 };
-/* Far longer than a store can stay unseen, for where there is no heavy fence. */
-#define SETTLE_NS 2000000
 
 /* ---- Holding a fiber still ---- */
 
@@ -46,12 +45,8 @@ static void annotate_workers(struct weft_scheduler *s, bool on)
     if (wf_tools_follow_switches())
         return;
     wf_set_annotated(s, on);
-    if (!on || wf_fence_heavy())
-        return;
-    fence_full();
-    uint32_t never = 0;
-    for (int64_t settled = wf_now() + SETTLE_NS; wf_now() < settled;)
-        wf_futex_wait(&never, 0, settled);
+    if (on)
+        wf_fence_all();
 }
 
 /* ---- Copying ---- */
@@ -90,7 +85,8 @@ static void copy_wait(struct job_copy *copy, const struct waiter *waiter)
     copy->call = waiter->call;
     copy->object = waiter->object;
     copy->deadline = waiter->timer.key;
-    if (starts_with(waiter->call, "weft_wait") || starts_with(waiter->call, "weft_for")) {
+    if (starts_with(waiter->call, "weft_wait") || starts_with(waiter->call, "weft_for") ||
+        starts_with(waiter->call, "weft_join")) {
         const weft_counter *c = waiter->object;
         copy->subject = SUBJECT_COUNTER;
         copy->count = wf_counter_peek(c);

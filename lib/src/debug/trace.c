@@ -15,19 +15,6 @@ static const char *name_of(const struct job *job)
     return !job ? NULL : job->name ? job->name : "job";
 }
 
-/* A waker never sees the waiter in a counter's seat, so that wait goes by its
- * counter and value. Any other goes by its waiter's address. */
-static uint64_t name_of_seated_wait(const weft_counter *c, int64_t at_most)
-{
-    return (uintptr_t)c + (uint64_t)at_most * UINT64_C(0x9e3779b97f4a7c15);
-}
-
-static uint64_t name_of_finished_wait(const struct waiter *waiter)
-{
-    bool seated = waiter && waiter->timer.key == WEFT_FOREVER && !waiter->served;
-    return seated ? name_of_seated_wait(waiter->object, ~waiter->by_value.key) : (uintptr_t)waiter;
-}
-
 static void describe_job(struct record *record, const struct fiber *fiber, enum event event)
 {
     const struct waiter *waiter = fiber->waiter;
@@ -37,7 +24,7 @@ static void describe_job(struct record *record, const struct fiber *fiber, enum 
         record->subject = waiter ? (uintptr_t)waiter->object : 0;
     } else if (event == EVENT_RESUME) {
         record->kind = RECORD_RESUME;
-        record->subject = name_of_finished_wait(waiter);
+        record->subject = (uintptr_t)waiter;
     } else {
         record->kind = event == EVENT_START ? RECORD_START : RECORD_END;
         record->outer = name_of(fiber->job->outer);
@@ -48,10 +35,7 @@ static void describe(struct record *record, const struct fiber *fiber, enum even
                      const void *object)
 {
     *record = (struct record){.time = wf_now(), .kind = RECORD_SIGNAL};
-    if (event == EVENT_SIGNAL) {
-        const weft_counter *c = object;
-        record->subject = name_of_seated_wait(c, c->watched_value_);
-    } else if (event == EVENT_WAKE) {
+    if (event == EVENT_WAKE) {
         const struct waiter *waiter = object;
         record->subject = (uintptr_t)waiter;
         if (load_relaxed(&waiter->claim) == CLAIMED_BY_DEADLINE)
@@ -61,7 +45,7 @@ static void describe(struct record *record, const struct fiber *fiber, enum even
         return;
     record->job = name_of(fiber->job);
     record->fiber = (uint32_t)fiber->id;
-    if (event != EVENT_SIGNAL && event != EVENT_WAKE)
+    if (event != EVENT_WAKE)
         describe_job(record, fiber, event);
 }
 
@@ -69,6 +53,8 @@ void wf_trace_record(struct lane *lane, const struct fiber *fiber, enum event ev
                      const void *object)
 {
     struct log *log = &lane->log;
+    if (event == EVENT_PASS)
+        return;
     latch_close(&lane->latch);
     if (log->count < lane->capacity)
         describe(&log->records[log->count++], fiber, event, object);

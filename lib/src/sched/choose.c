@@ -1,243 +1,339 @@
 #include "sched/choose.h"
 
+#include "sched/inbox.h"
 #include "sched/job.h"
+#include "sched/monitor.h"
 #include "sched/process.h"
 #include "sched/steal.h"
-#include "sched/timer.h"
 
-#ifndef TURNS_PER_TICK
-#define TURNS_PER_TICK 64
-#endif
-#define AUDIT_PERIOD_NS INT64_C(4000000)
-#define LONGEST_AUDIT_PERIOD_NS INT64_C(1000000000)
-
-enum { STACKS_PER_PERIOD = 8 };
-
-static enum level most_urgent_level(unsigned attention)
+void wf_change_level(struct worker *w, enum level level)
 {
-    return attention & ATTEND_PRIORITIES ? LEVEL_HIGH : LEVEL_NORMAL;
+    wf_share(w);
+    store_relaxed(&w->level, (uint8_t)level);
+    set_duty(w, DUTY_WOKEN, !list_is_empty(&w->ready.lists[level][LIST_WOKEN]));
+    wf_evict(w, w->ready.tail);
 }
 
-static bool shelf_may_hold_tasks(const struct worker *w, enum level level, enum ring_kind kind)
-{
-    return ring_may_hold_tasks(&w->ends[level][kind]) ||
-           !queue_is_empty(&w->shelves[level][kind].backlog);
-}
-
-/* Whether a job that has begun waits for this worker. */
-static bool fibers_wait(struct worker *w, enum level level)
-{
-    const struct weft_scheduler *s = w->scheduler;
-    struct fiber *fiber = level == LEVEL_NORMAL ? watch_take(w) : NULL;
-    if (fiber)
-        ready_resume(w, fiber, RING_WOKEN);
-    return shelf_may_hold_tasks(w, level, RING_WOKEN) ||
-           shelf_may_hold_tasks(w, level, RING_YIELDED) || !queue_is_empty(&w->mail[level]) ||
-           !queue_is_empty(&s->for_any.woken[level]) ||
-           (w->is_main && !queue_is_empty(&s->for_main.woken[level]));
-}
-
-static bool main_jobs_wait(const struct worker *w, enum level level)
-{
-    return w->is_main && !queue_is_empty(&w->scheduler->for_main.jobs[level]);
-}
-
-static bool may_have_work(struct worker *w, enum level level)
-{
-    return shelf_may_hold_tasks(w, level, RING_JOBS) || fibers_wait(w, level) ||
-           !queue_is_empty(&w->scheduler->for_any.jobs[level]) || main_jobs_wait(w, level);
-}
-
-/* ---- Fairness ----
+/* ---- Newcomers ----
  *
- * A job that starts out of turn buries the work in progress under its own, and
- * ties up a stack. So a worker has one such trial at a time: the next begins when
- * that one ends, or at an audit. Short jobs get a turn at each tick, and long ones
- * do not pile up.
+ * A job that starts ahead of work in progress ties up a stack, so a worker admits one at a time.
+ * The next may come when that one ends, or waits for something other than its own jobs, or has
+ * lasted a tick for each job that is paused here.
  */
 
-static bool may_begin_trial(const struct worker *w)
+static bool admits_newcomer(const struct worker *w)
 {
-    return !load_relaxed(&w->fairness.trial_runs);
+    return !w->fairness.newcomer_is_next && !load_relaxed(&w->fairness.newcomer);
 }
 
-/* Newest-first never reaches a job under others that keep coming. */
-static bool has_buried_job(struct worker *w, enum level level)
+static void admit_next_newcomer(struct worker *w)
 {
-    enum { AUDITS_TO_BURY = 2 };
-    struct shelf *shelf = &w->shelves[level][RING_JOBS];
-    if (!queue_is_empty(&shelf->backlog))
-        return w->fairness.backlog_audits[level] >= AUDITS_TO_BURY;
-    uint64_t oldest = load_relaxed(&shelf->ring.oldest);
-    return w->ends[level][RING_JOBS].next - oldest > 1 &&
-           (uint8_t)(w->fairness.epoch - ring_slot(&shelf->ring, oldest)->task.epoch) >=
-               AUDITS_TO_BURY;
+    store_relaxed(&w->fairness.newcomer, NULL);
+    set_duty(w, DUTY_LOOK, true);
 }
 
-/* A worker that never runs dry never steals, so it checks on one other at a time. */
-static void relieve_stuck_worker(struct worker *w, enum level first, enum level last)
-{
-    struct weft_scheduler *s = w->scheduler;
-    struct fairness *fairness = &w->fairness;
-    struct worker *suspect = &s->workers[fairness->suspect];
-    bool stuck = suspect != w && progress_of(suspect) == fairness->suspect_progress;
-    for (enum level level = first; stuck && level <= last; level++)
-        if (wf_steal_from(w, suspect, level)) {
-            struct task copy = w->taken;
-            ready_push(w, RING_WOKEN, &copy);
-            return;
-        }
-    fairness->suspect = (fairness->suspect + 1) % s->worker_count;
-    fairness->suspect_progress = progress_of(&s->workers[fairness->suspect]);
-}
-
-/* Each audit may tie up a stack, so audits grow rarer as stacks pile up. Those that
- * a past burst left in the pool do not count. */
-static void audit(struct worker *w, int64_t now)
-{
-    struct weft_scheduler *s = w->scheduler;
-    size_t pooled = load_relaxed(&s->spare_fibers->spares.count);
-    size_t stacks = s->services->count_fibers(s);
-    size_t piles =
-        (stacks > pooled ? stacks - pooled : 0) / STACKS_PER_PERIOD / (size_t)s->worker_count;
-    int64_t period = AUDIT_PERIOD_NS * (int64_t)(1 + piles);
-    w->fairness.next_audit =
-        now + (period < LONGEST_AUDIT_PERIOD_NS ? period : LONGEST_AUDIT_PERIOD_NS);
-
-    unsigned attention = attention_of(s);
-    enum level first = most_urgent_level(attention);
-    enum level last = first == LEVEL_HIGH ? LEVEL_LOW : LEVEL_NORMAL;
-    w->fairness.epoch++;
-    store_relaxed(&w->fairness.trial_runs, false);
-    for (enum level level = first; level <= last; level++) {
-        uint8_t *audits = &w->fairness.backlog_audits[level];
-        bool found = !queue_is_empty(&w->shelves[level][RING_JOBS].backlog);
-        *audits = found ? *audits + (*audits < UINT8_MAX) : 0;
-    }
-    relieve_stuck_worker(w, first, last);
-    if (attention & ATTEND_TIMERS)
-        wf_timers_stand_down(s);
-}
-
-/* Returns whether it was time for an audit. */
-static bool tick(struct worker *w)
+struct worker *wf_run_newcomer(struct worker *w, const struct task *task)
 {
     struct fairness *fairness = &w->fairness;
-    w->turns_to_tick = TURNS_PER_TICK;
-    /* Polling pays only for short waits. */
-    wf_watch_evict(w, fairness->watch_mark);
-    fairness->watch_mark = w->watch.tail;
-    int64_t now = wf_now_at_most();
-    if (now < fairness->next_audit)
-        return false;
-    audit(w, now);
-    return true;
-}
-
-/* Buried jobs take their turn after the sources. */
-enum { TURN_OF_BURIED = SOURCES, TURNS };
-
-static const struct task *take_for_turn(struct worker *w, enum level level, int turn)
-{
-    if (turn != SOURCE_MAIN_JOBS && turn != SOURCE_SUBMITTED && turn != TURN_OF_BURIED)
-        return take_from(w, level, turn);
-    if (!may_begin_trial(w) || (turn == TURN_OF_BURIED && !has_buried_job(w, level)))
-        return NULL;
-    const struct task *task = turn == TURN_OF_BURIED ? take_oldest(w, level, RING_JOBS)
-                              : turn == SOURCE_SUBMITTED
-                                  ? take_one(w, &w->scheduler->for_any.jobs[level])
-                                  : take_from(w, level, turn);
-    w->fairness.trial_is_next = task != NULL;
-    store_relaxed(&w->fairness.trial_runs, task != NULL);
-    return task;
-}
-
-static const struct task *take_in_turn(struct worker *w, enum level level)
-{
-    uint8_t *next = &w->fairness.next_turn[level];
-    const struct task *task = NULL;
-    for (int tried = 0; tried < TURNS && !task; tried++) {
-        task = take_for_turn(w, level, *next);
-        *next = (*next + 1) % TURNS;
-    }
-    return task ? task : take_preferred(w, level);
-}
-
-struct worker *wf_run_trial(struct worker *w, const struct task *task)
-{
-    w->fairness.trial_is_next = false;
+    struct fiber *fiber = w->fiber;
+    bool alone = !fairness->came_in_batch;
+    fairness->newcomer_is_next = false;
+    fairness->ring_mark = w->ends[w->level].next;
+    fairness->newcomer_ticks = 0;
+    store_relaxed(&fairness->newcomer, fiber);
     struct worker *ends_on = wf_run(w, task);
-    store_relaxed(&w->fairness.trial_runs, false);
+    if (!alone || load_relaxed(&fairness->newcomer) != fiber)
+        return ends_on;
+    if (ends_on == w) {
+        admit_next_newcomer(w);
+    } else {
+        store_relaxed(&fairness->newcomer, NULL);
+        fence_full();
+        wf_ring(w, BELL_LOOK);
+    }
     return ends_on;
 }
 
-/* ---- Choosing ---- */
-
-/* Returns false if this thread must stop serving. */
-static bool attend(struct worker *w, unsigned attention)
+void wf_newcomer_parks(struct worker *w)
 {
-    if (attention & ATTEND_FORKED)
-        wf_fatal_after_fork();
-    if (attention & ATTEND_TIMERS)
-        wf_timers_fire(w);
-    return !(attention & ATTEND_DISMISSAL) || !load_relaxed(&w->dismissed);
+    if (w->ends[w->level].next <= w->fairness.ring_mark)
+        admit_next_newcomer(w);
 }
 
-static bool may_have_work_below(struct worker *w, enum level level, enum level lowest)
+/* ---- The bell ---- */
+
+static void answer_tick(struct worker *w)
 {
-    while (++level <= lowest)
-        if (may_have_work(w, level))
-            return true;
-    return false;
+    struct fairness *fairness = &w->fairness;
+    fairness->epoch++;
+    fairness->choices_to_turn = 0;
+    if (++fairness->newcomer_ticks >= load_relaxed(&w->ready.lists[w->level][LIST_PAUSED].length))
+        admit_next_newcomer(w);
+    wf_evict(w, fairness->poll_mark); /* polling pays only for short waits */
+    fairness->poll_mark = w->ready.tail;
+    wf_monitor_keep_ticking(w->scheduler);
 }
 
-const struct task *wf_choose_carefully(struct worker *w, enum level lowest)
+void wf_answer_bell(struct worker *w)
 {
-    struct weft_scheduler *s = w->scheduler;
-    if (!attend(w, attention_of(s)))
-        return NULL;
-    bool in_turn = w->turns_to_tick <= 0;
-    if (in_turn)
-        tick(w);
+    unsigned bell = exchange(&w->front.bell, 0);
+    fence_after_update(); /* pairs with the one before a ring */
+    /* At a tick too, so that workers on less urgent work hear of what is private here. */
+    if (bell & (BELL_ASKED | BELL_TICK))
+        wf_share(w);
+    if (bell & (BELL_LOOK | BELL_TICK))
+        set_duty(w, DUTY_LOOK, true);
+    if (bell & BELL_TICK)
+        answer_tick(w);
+}
 
-    enum level first = most_urgent_level(attention_of(s));
-    enum level last = first == LEVEL_HIGH ? lowest : LEVEL_NORMAL;
-    const struct task *task = NULL;
-    for (enum level level = first; level <= last && !task; level++) {
-        task = in_turn ? take_in_turn(w, level) : take_preferred(w, level);
-        if (!task && level < last && load_relaxed(&s->level_hints[level]) &&
-            may_have_work_below(w, level, last))
-            task = wf_steal_by_hint(w, level);
+/* ---- The sources of one level ---- */
+
+/* One try at a level. Where `done` is set, only work that counts on it or is tied here will do. */
+struct pass {
+    struct worker *w;
+    enum level level;
+    const void *done;
+    bool interrupts; /* a job of this level would go on otherwise */
+};
+
+static struct choice as_task(struct worker *w, enum level level, const struct task *task)
+{
+    if (!task)
+        return NO_CHOICE;
+    if (task != &w->taken)
+        w->taken = *task;
+    set_level(w, level);
+    return (struct choice){.task = &w->taken};
+}
+
+static struct choice as_fiber(struct worker *w, struct fiber *fiber)
+{
+    if (fiber)
+        set_level(w, fiber->level);
+    return (struct choice){.fiber = fiber};
+}
+
+static struct choice as_newcomer(const struct pass *p, struct choice choice, bool in_batch)
+{
+    if (choice.task) {
+        p->w->fairness.newcomer_is_next = true;
+        p->w->fairness.came_in_batch = in_batch;
     }
-    return task;
+    return choice;
 }
 
-bool wf_choose_is_outranked(struct worker *w, enum level level)
+static struct choice take_listed(const struct pass *p, enum list_kind kind)
 {
-    for (enum level above = most_urgent_level(attention_of(w->scheduler)); above < level; above++)
-        if (may_have_work(w, above))
+    return as_fiber(p->w, wf_take_ready(p->w, p->level, kind, p->done));
+}
+
+static struct fiber *take_posted(const struct pass *p)
+{
+    weft_scheduler *s = p->w->scheduler;
+    struct fiber *fiber = wf_inbox_take(&p->w->mail, p->level, NULL);
+    if (!fiber && p->w->is_main)
+        fiber = wf_inbox_take(&s->for_main, p->level, NULL);
+    return fiber ? fiber : wf_inbox_take(&s->for_any, p->level, p->done);
+}
+
+/* Those that were woken here and elsewhere take turns. */
+static struct choice take_woken(const struct pass *p)
+{
+    bool posted_first = p->w->fairness.posted_first = !p->w->fairness.posted_first;
+    struct fiber *fiber = posted_first ? take_posted(p) : NULL;
+    if (!fiber)
+        fiber = wf_take_ready(p->w, p->level, LIST_WOKEN, p->done);
+    return as_fiber(p->w, fiber || posted_first ? fiber : take_posted(p));
+}
+
+static struct choice take_from_queue(const struct pass *p, struct queue *queue, enum queue_end end,
+                                     const void *done, size_t most)
+{
+    return most > 0 && wf_take_batch(p->w, p->level, queue, end, done, done ? 1 : most)
+               ? (struct choice){.task = &p->w->taken}
+               : NO_CHOICE;
+}
+
+/* Only a long backlog is taken in batches, for the rest of a batch waits behind its first job. */
+static struct choice take_submitted(const struct pass *p, bool in_batches)
+{
+    weft_scheduler *s = p->w->scheduler;
+    struct queue *for_main = &s->for_main.jobs[p->level];
+    struct choice choice =
+        take_from_queue(p, for_main, QUEUE_OLDEST, NULL, p->w->is_main && queue_length(for_main));
+    if (choice.task)
+        return choice;
+    size_t length = queue_length(&s->for_any.jobs[p->level]);
+    size_t share = in_batches ? length / (4 * (size_t)s->worker_count) : 0;
+    choice = take_from_queue(p, &s->for_any.jobs[p->level], QUEUE_OLDEST, p->done,
+                             share > 1 ? share : length > 0);
+    return share > 1 ? as_newcomer(p, choice, true) : choice;
+}
+
+static struct choice take_newcomer(const struct pass *p)
+{
+    return admits_newcomer(p->w) ? as_newcomer(p, take_submitted(p, false), false) : NO_CHOICE;
+}
+
+static struct choice take_own_task(const struct pass *p)
+{
+    struct worker *w = p->w;
+    struct queue *backlog = &w->tasks[p->level].backlog;
+    const struct task *task = p->level == w->level ? take_newest(w, p->done)
+                                                   : ring_take_newest(&w->ends[p->level], p->done);
+    return task ? as_task(w, p->level, task)
+                : take_from_queue(p, backlog, QUEUE_NEWEST, p->done,
+                                  (queue_length(backlog) + 1) / 2);
+}
+
+static bool is_overdue(const struct worker *w, const struct task *task)
+{
+    return task && (uint8_t)(w->fairness.epoch - task->epoch) >= 2;
+}
+
+/* Newest first never reaches a job under others that keep coming. */
+static struct choice take_overdue(const struct pass *p)
+{
+    struct worker *w = p->w;
+    struct queue *backlog = &w->tasks[p->level].backlog;
+    struct choice choice = NO_CHOICE;
+    struct task oldest;
+    if (!admits_newcomer(w) || p->done)
+        return choice;
+    if (queue_length(backlog) > 0 && wf_queue_peek(backlog, &oldest))
+        choice = take_from_queue(p, backlog, QUEUE_OLDEST, NULL, is_overdue(w, &oldest));
+    else if (is_overdue(w, ring_oldest(&w->ends[p->level])))
+        choice = as_task(w, p->level, ring_take_oldest(&w->ends[p->level]));
+    return as_newcomer(p, choice, false);
+}
+
+/* The sources that woken fibers and new jobs could shut out, each in its turn. */
+static struct choice take_out_of_turn(const struct pass *p)
+{
+    enum { TURN_OF_PAUSED, TURN_OF_OVERDUE, TURN_OF_NEWEST, TURN_OF_YIELDED, TURNS };
+    struct choice choice = NO_CHOICE;
+    for (int tried = 0; tried < TURNS && !is_chosen(choice); tried++) {
+        int turn = p->w->fairness.next_turn++ % TURNS;
+        if (turn == TURN_OF_PAUSED || turn == TURN_OF_YIELDED)
+            choice = take_listed(p, turn == TURN_OF_PAUSED ? LIST_PAUSED : LIST_YIELDED);
+        else if (turn == TURN_OF_OVERDUE)
+            choice = take_overdue(p);
+        else if (!p->interrupts)
+            choice = take_own_task(p);
+    }
+    return choice;
+}
+
+static struct choice take_in_order(const struct pass *p, bool out_of_turn)
+{
+    struct choice choice = NO_CHOICE;
+    if (p->interrupts || !p->w->fairness.newcomer_was_last[p->level])
+        choice = take_newcomer(p);
+    if (!is_chosen(choice) && out_of_turn)
+        choice = take_out_of_turn(p);
+    if (!is_chosen(choice))
+        choice = take_woken(p);
+    if (is_chosen(choice) || p->interrupts)
+        return choice;
+    if (!is_chosen(choice = take_listed(p, LIST_PAUSED)) && !is_chosen(choice = take_own_task(p)) &&
+        !is_chosen(choice = take_submitted(p, true)))
+        choice = take_listed(p, LIST_YIELDED);
+    return choice;
+}
+
+/* ---- All levels ---- */
+
+static bool posts_wait(const struct worker *w, enum level level, bool jobs_too)
+{
+    const weft_scheduler *s = w->scheduler;
+    const struct inbox *inboxes[] = {&w->mail, w->is_main ? &s->for_main : NULL,
+                                     shuns(w, level) ? NULL : &s->for_any};
+    for (size_t i = 0; i < sizeof inboxes / sizeof *inboxes; i++)
+        if (inboxes[i] && (!list_is_empty(&inboxes[i]->woken[level]) ||
+                           (jobs_too && i > 0 && queue_length(&inboxes[i]->jobs[level]))))
             return true;
     return false;
 }
 
-bool wf_choose_allows_inline(struct worker *w, enum level level)
+static bool may_have_work(const struct worker *w, enum level level)
 {
-    struct weft_scheduler *s = w->scheduler;
-    unsigned attention = attention_of(s);
-    if (!attend(w, attention))
-        return false;
-    for (enum level above = most_urgent_level(attention); above < level; above++)
-        if (load_relaxed(&s->level_hints[above]) || may_have_work(w, above))
-            return false;
-    if (w->turns_to_tick > 0)
-        return true;
-    bool audited = tick(w);
-    /* Main-thread jobs go before this one's own, so each that interrupts it leaves a stack behind.
-     */
-    bool trial_waits = has_buried_job(w, level) || !queue_is_empty(&s->for_any.jobs[level]) ||
-                       (audited && main_jobs_wait(w, level));
-    if (!fibers_wait(w, level) && !(trial_waits && may_begin_trial(w)))
-        return true;
-    w->turns_to_tick = 0;
-    return false;
+    for (enum list_kind kind = 0; kind < LIST_KINDS; kind++)
+        if (!list_is_empty(&w->ready.lists[level][kind]))
+            return true;
+    return (level == w->level && !deque_is_empty(w)) || ring_may_hold_tasks(&w->ends[level]) ||
+           queue_length(&w->tasks[level].backlog) || posts_wait(w, level, true) ||
+           !inbox_is_empty(&w->scheduler->for_any, level);
+}
+
+/* Whether the next boundary must choose carefully too. */
+static bool must_look_again(const struct worker *w)
+{
+    const weft_scheduler *s = w->scheduler;
+    for (enum level above = 0; above < w->level; above++)
+        if (load_relaxed(&s->hints[above]) || may_have_work(w, above))
+            return true;
+    return load_relaxed(&s->observed) || posts_wait(w, w->level, admits_newcomer(w));
+}
+
+static const void *joined_by_root(const weft_scheduler *s)
+{
+    const void *done = load_relaxed(&s->root.joins);
+    return done ? done : s; /* nothing counts on that */
+}
+
+static struct choice choose_down_to(struct worker *w, enum level lowest, bool interrupts)
+{
+    weft_scheduler *s = w->scheduler;
+    struct fairness *fairness = &w->fairness;
+    if (load_relaxed(&w->front.bell))
+        wf_answer_bell(w);
+    if (s->forked)
+        wf_fatal_after_fork();
+    if (load_relaxed(&w->sleep.dismissed))
+        return NO_CHOICE;
+    bool out_of_turn = --fairness->choices_to_turn <= 0;
+
+    struct choice choice = NO_CHOICE;
+    for (enum level level = 0; level <= lowest && !is_chosen(choice); level++) {
+        if (level == LEVEL_NORMAL || may_have_work(w, level)) {
+            struct pass pass = {w, level, shuns(w, level) ? joined_by_root(s) : NULL,
+                                interrupts && level == lowest};
+            choice = take_in_order(&pass, out_of_turn);
+        }
+        if (!is_chosen(choice) && level < lowest && load_relaxed(&s->hints[level]) &&
+            (level == LEVEL_HIGH || interrupts || may_have_work(w, LEVEL_LOW)))
+            choice = wf_steal_by_hint(w, level);
+    }
+    if (out_of_turn && !fairness->newcomer_is_next)
+        fairness->choices_to_turn = CHOICES_PER_TURN;
+    fairness->newcomer_was_last[w->level] = fairness->newcomer_is_next;
+    if (!is_chosen(choice) && !interrupts && load_relaxed(&fairness->newcomer))
+        store_relaxed(&fairness->newcomer, NULL); /* nothing here would be buried */
+    set_duty(w, DUTY_WOKEN, !list_is_empty(&w->ready.lists[w->level][LIST_WOKEN]));
+    set_duty(w, DUTY_LOOK, must_look_again(w));
+    return choice;
+}
+
+enum other_work wf_other_work(struct worker *w)
+{
+    if (w->search.near_count == 0 || weft_is_wanted_(&w->front) ||
+        !list_is_empty(&w->ready.lists[w->level][LIST_PAUSED]) ||
+        !list_is_empty(&w->ready.lists[w->level][LIST_YIELDED]) ||
+        (has_duty(w, DUTY_POLLING) && wf_some_poll_is_over(w)))
+        return OTHER_WORK_FIBER;
+    return has_own_work(w) ? OTHER_WORK_JOB : OTHER_WORK_NONE;
+}
+
+struct choice wf_choose_carefully(struct worker *w, enum level lowest)
+{
+    return choose_down_to(w, lowest, false);
+}
+
+struct choice wf_choose_interruption(struct worker *w)
+{
+    if (has_duty(w, DUTY_POLLING) && ++w->fairness.vain_polls > POLLS_AT_BOUNDARIES)
+        wf_evict(w, w->ready.tail);
+    w->fairness.choices_to_turn += w->fairness.choices_to_turn > 0; /* only a tick gives a turn */
+    return choose_down_to(w, w->level, true);
 }

@@ -1,116 +1,82 @@
-/* Which of its own tasks a worker runs next: by priority, then by source, and at
- * each tick by turns. The task stays valid until the worker queues or takes another. */
+/* What a worker runs next, of what it can reach without searching. README.md has the order. */
 #ifndef WEFT_CHOOSE_H
 #define WEFT_CHOOSE_H
 
 #include "sched/ready.h"
-#include "sched/watch.h"
+#include "sched/tasks.h"
 
-/* In order of preference: finish what has begun, and go depth first. */
-enum source {
-    SOURCE_MAIN_WOKEN,
-    SOURCE_MAIL,
-    SOURCE_WOKEN,
-    SOURCE_WATCH,
-    SOURCE_WOKEN_OUTSIDE,
-    SOURCE_MAIN_JOBS,
-    SOURCE_JOBS,
-    SOURCE_SUBMITTED,
-    SOURCE_YIELDED,
-    SOURCES
-};
+/* Turns what the bell says into duties. It never suspends. */
+void wf_answer_bell(struct worker *w);
 
-static inline const struct task *take_one(struct worker *w, struct queue *queue)
+void wf_change_level(struct worker *w, enum level level);
+
+/* Comes before the worker runs anything of that level. */
+static inline void set_level(struct worker *w, enum level level)
 {
-    return unlikely(!queue_is_empty(queue)) && wf_queue_take(queue, QUEUE_OLDEST, &w->taken, 1)
-               ? &w->taken
-               : NULL;
+    if (unlikely(level != w->level))
+        wf_change_level(w, level);
 }
 
-static inline const struct task *take_batch(struct worker *w, struct queue *queue,
-                                            enum queue_end end)
+/* Something of level `lowest` or above. A task lands in `taken`. */
+struct choice wf_choose_carefully(struct worker *w, enum level lowest);
+/* At a boundary of the running job: something that is to go before the rest of that job. */
+struct choice wf_choose_interruption(struct worker *w);
+
+/* Whether the short way of choosing will do. Each call that says so is one choice. */
+static ALWAYS_INLINE bool choice_is_routine(struct worker *w)
 {
-    return unlikely(!queue_is_empty(queue)) ? wf_ready_take_batch(w, queue, end) : NULL;
+    return likely(!(load_relaxed(&w->front.bell) | (w->front.duties & DUTY_LOOK) |
+                    (unsigned)(w->level != LEVEL_NORMAL))) &&
+           likely(--w->fairness.choices_to_turn > 0);
 }
 
-static ALWAYS_INLINE const struct task *take_oldest(struct worker *w, enum level level,
-                                                    enum ring_kind kind)
+/* The newest task of the worker's level that counts on `done`. NULL matches any. */
+static ALWAYS_INLINE const struct task *take_newest(struct worker *w, const void *done)
 {
-    const struct task *task = take_one(w, &w->shelves[level][kind].backlog);
-    return task ? task : ring_take_oldest(&w->ends[level][kind], w->alone);
-}
-
-static ALWAYS_INLINE const struct task *take_from(struct worker *w, enum level level,
-                                                  enum source source)
-{
-    const struct task *task = NULL;
-    struct fiber *fiber = NULL;
-    switch (source) {
-    case SOURCE_MAIN_WOKEN:
-        return w->is_main ? take_one(w, &w->scheduler->for_main.woken[level]) : NULL;
-    case SOURCE_WOKEN_OUTSIDE:
-        return take_one(w, &w->scheduler->for_any.woken[level]);
-    case SOURCE_MAIN_JOBS:
-        return w->is_main ? take_one(w, &w->scheduler->for_main.jobs[level]) : NULL;
-    case SOURCE_MAIL:
-        return take_one(w, &w->mail[level]);
-    case SOURCE_WOKEN:
-        return take_oldest(w, level, RING_WOKEN);
-    case SOURCE_WATCH:
-        if (level != LEVEL_NORMAL || !(fiber = watch_take(w)))
-            return NULL;
-        set_resume_task(&w->taken, fiber, level);
-        return &w->taken;
-    case SOURCE_JOBS:
-        task = ring_take_newest(&w->ends[level][RING_JOBS], NULL, w->alone);
-        return task ? task : take_batch(w, &w->shelves[level][RING_JOBS].backlog, QUEUE_NEWEST);
-    case SOURCE_SUBMITTED:
-        return take_batch(w, &w->scheduler->for_any.jobs[level], QUEUE_OLDEST);
-    default:
-        return take_oldest(w, level, RING_YIELDED);
+    if (!deque_is_empty(w)) {
+        /* A fork is for its own join, or else for publishing. */
+        const void *newest = deque_top(w)[-1].task.call.done;
+        const struct task *task = (uintptr_t)newest & 1 ? NULL : deque_pop(w, done ? done : newest);
+        if (likely(task))
+            return task;
+        wf_publish(w);
     }
+    return ring_take_newest(&w->ends[w->level], done);
 }
 
-static ALWAYS_INLINE const struct task *take_preferred(struct worker *w, enum level level)
+/* A task stays valid until the worker's next push. */
+static ALWAYS_INLINE struct choice choose(struct worker *w)
 {
-    const struct task *task = NULL;
-#pragma GCC unroll 8
-    for (int source = 0; source < SOURCES; source++)
-        if ((task = take_from(w, level, source)))
-            break;
-    return task;
+    struct choice next = NO_CHOICE;
+    if (choice_is_routine(w)) {
+        if (has_duty(w, DUTY_WOKEN | DUTY_POLLING)) {
+            bool latched = own_state_enter(w);
+            next.fiber = woken_take(w);
+            own_state_leave(w, latched);
+        }
+        if (!next.fiber && list_is_empty(&w->ready.lists[LEVEL_NORMAL][LIST_PAUSED]))
+            next.task = take_newest(w, NULL);
+    }
+    return likely(is_chosen(next)) ? next : wf_choose_carefully(w, LEVEL_LOW);
 }
 
-static inline bool is_routine(const struct worker *w)
+/* Whether a task or a paused fiber of the worker's level may be here. */
+static inline bool has_own_work(const struct worker *w)
 {
-    return likely(w->turns_to_tick > 0) && likely(!attention_of(w->scheduler));
+    return !deque_is_empty(w) || ring_may_hold_tasks(&w->ends[w->level]) ||
+           queue_length(&w->tasks[w->level].backlog) ||
+           !list_is_empty(&w->ready.lists[w->level][LIST_PAUSED]);
 }
 
-const struct task *wf_choose_carefully(struct worker *w, enum level lowest);
-/* wf_run, for the task chosen with fairness.trial_is_next. */
-struct worker *wf_run_trial(struct worker *w, const struct task *task);
-/* Whether this worker holds a task above `level`. */
-bool wf_choose_is_outranked(struct worker *w, enum level level);
-bool wf_choose_allows_inline(struct worker *w, enum level level);
+/* Runs the task for which fairness.newcomer_is_next is set, as wf_run does. */
+struct worker *wf_run_newcomer(struct worker *w, const struct task *task);
+void wf_newcomer_parks(struct worker *w);
 
-/* A task of level `lowest` or above, or NULL. */
-static ALWAYS_INLINE const struct task *choose(struct worker *w, enum level lowest)
+/* The running job is about to wait, and has published its deque. */
+static inline void note_parking(struct worker *w)
 {
-    const struct task *task =
-        is_routine(w) ? take_preferred(w, LEVEL_NORMAL) : wf_choose_carefully(w, lowest);
-    w->turns_to_tick -= task != NULL;
-    return task;
-}
-
-/* The newest job, if it counts on `done` and may go before all else that is ready. */
-static ALWAYS_INLINE const struct task *choose_inline(struct worker *w, enum level level,
-                                                      const weft_counter *done)
-{
-    if (!is_routine(w) && !wf_choose_allows_inline(w, level))
-        return NULL;
-    const struct task *task = ring_take_newest(&w->ends[level][RING_JOBS], done, w->alone);
-    w->turns_to_tick -= task != NULL;
-    return task;
+    if (unlikely(load_relaxed(&w->fairness.newcomer) == w->fiber))
+        wf_newcomer_parks(w);
 }
 
 #endif

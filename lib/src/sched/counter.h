@@ -5,14 +5,13 @@
  * the counter lies, so the usual kick needs no atomic instruction. Read in that
  * order, they never add up to less than the count was.
  *
- * One waiting job can take the counter's seat (watcher_ and watched_value_) and
- * have its worker watch the latch; a waker then only changes the stamp. All other
- * waiters are in a heap, highest value first.
+ * One waiting job can have its worker poll the latch (polled_ and polled_value_), and
+ * its waker then only changes the stamp. All other waiters are in a heap, highest value first.
  */
 #ifndef WEFT_COUNTER_H
 #define WEFT_COUNTER_H
 
-#include "sched/worker.h"
+#include "sched/state.h"
 
 __attribute__((noreturn, cold)) void wf_counter_overflow(void);
 
@@ -22,8 +21,8 @@ void wf_counter_wake(struct worker *w, weft_counter *c, uint64_t stamp, int64_t 
 /* An untimed wait that runs no job. */
 void wf_counter_park(struct worker *w, weft_counter *c, int64_t at_most, const char *call);
 
-/* Moves a waiter from the seat to the heap. Returns false if its wait is over. */
-bool wf_counter_unseat(struct waiter *waiter, uint64_t stamp);
+/* Has the waiter woken once the count is `at_most` or less. Returns false if it is now. */
+bool wf_counter_enter(weft_counter *c, int64_t at_most, struct waiter *waiter);
 
 static inline int64_t counter_read(const weft_counter *c)
 {
@@ -83,7 +82,11 @@ static inline void counter_raise_for_kick(const struct fiber *fiber, weft_counte
 /* After the count has been lowered. `w` is the calling worker, or NULL. */
 static inline void counter_open(struct worker *w, weft_counter *c, uint64_t stamp, int64_t count)
 {
-    if (c->waiters_ || (c->watcher_ && count <= c->watched_value_))
+    if (c->polled_ && count <= c->polled_value_) {
+        c->polled_ = false;
+        stamp += LATCH_STAMP_STEP;
+    }
+    if (unlikely(c->waiters_))
         wf_counter_wake(w, c, stamp, count);
     else
         latch_open_with(&c->lock_, stamp);
@@ -96,6 +99,11 @@ static inline int64_t counter_add(struct worker *w, weft_counter *c, int64_t del
     int64_t count = counter_change(c, delta);
     counter_open(w, c, stamp, count);
     return count;
+}
+
+static inline int64_t counter_end_job(struct fiber *fiber, weft_counter *c)
+{
+    return counter_add(fiber->worker, c, -1);
 }
 
 #endif

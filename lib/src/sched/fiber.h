@@ -8,6 +8,7 @@
 static inline struct worker *fiber_arrive(struct fiber *self)
 {
     struct worker *w = self->worker;
+    w->front.stack_limit = self->inline_limit;
     store_release(&w->left->occupied, false);
     return w;
 }
@@ -38,12 +39,6 @@ static inline void fiber_prefetch(const struct fiber *fiber)
     const char *wait = (const char *)fiber->waiter;
     for (ptrdiff_t line = -LINES_AT_WAIT / 2; wait && line < LINES_AT_WAIT / 2; line++)
         prefetch_for_write(wait + line * CACHE_LINE);
-}
-
-/* Whether a job that starts below the caller would get its full stack. */
-static ALWAYS_INLINE bool fiber_has_room(const struct fiber *fiber)
-{
-    return (char *)__builtin_frame_address(0) > fiber->inline_limit;
 }
 
 #endif

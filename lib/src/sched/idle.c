@@ -1,13 +1,73 @@
 #include "sched/idle.h"
 
+#include "sched/inbox.h"
 #include "sched/ready.h"
-#include "sched/seat.h"
-#include "sched/steal.h"
 
-/* How long the last searcher sleeps before it pays for the heavy fence. */
-#define NAP_NS INT64_C(1000000)
+void wf_raise_hint(weft_scheduler *s, enum level level)
+{
+    store_relaxed(&s->hints[level], true);
+    fence_full();
+    wf_ring_all(s, BELL_LOOK);
+}
 
-enum { MIN_SEARCH_LIMIT = 4, WORKERS_PER_SEARCHER = 8 };
+/* The most urgent level of which any worker could find work, or LEVELS. Errs towards work. */
+static enum level level_of_work(weft_scheduler *s)
+{
+    enum level found = LEVELS;
+    for (int i = 0; i < s->worker_count && found > LEVEL_NORMAL; i++) {
+        struct worker *w = &s->workers[i];
+        if (wf_offers(w, LEVEL_HIGH) || wf_offers(w, LEVEL_NORMAL) || wf_polls_for_thieves(w) ||
+            (!is_sharing(w) && load_relaxed(&w->level) < LEVEL_LOW))
+            found = LEVEL_NORMAL;
+        else if (wf_offers(w, LEVEL_LOW) || !is_sharing(w))
+            found = LEVEL_LOW;
+    }
+    for (enum level level = 0; level < found; level++)
+        if (!inbox_is_empty(&s->for_any, level))
+            return level;
+    return found;
+}
+
+/* ---- The sleepers: a circular list, newest first and worker 0 last. It needs the latch. ---- */
+
+static int weight_of(const struct worker *w)
+{
+    return w->index == 0 ? 1 : 2;
+}
+
+static void add_sleeper(struct worker *w)
+{
+    weft_scheduler *s = w->scheduler;
+    struct worker *first = s->idle.first_sleeper;
+    w->sleep.next = first ? first : w;
+    w->sleep.previous = first ? first->sleep.previous : w;
+    w->sleep.next->sleep.previous = w;
+    w->sleep.previous->sleep.next = w;
+    if (!first || w->index != 0)
+        s->idle.first_sleeper = w;
+    store_relaxed(&w->sleep.asleep, 1);
+    fetch_add(&s->sleepers, weight_of(w));
+}
+
+static void remove_sleeper(struct worker *w)
+{
+    weft_scheduler *s = w->scheduler;
+    w->sleep.next->sleep.previous = w->sleep.previous;
+    w->sleep.previous->sleep.next = w->sleep.next;
+    if (s->idle.first_sleeper == w)
+        s->idle.first_sleeper = w->sleep.next == w ? NULL : w->sleep.next;
+    fetch_add(&s->sleepers, -weight_of(w));
+    store_release(&w->sleep.asleep, 0);
+}
+
+void wf_idle_init(weft_scheduler *s)
+{
+    int share = s->worker_count / WORKERS_PER_SEARCHER;
+    s->idle.search_limit = share > FEWEST_SEARCHERS ? share : FEWEST_SEARCHERS;
+    s->hints[LEVEL_NORMAL] = true;
+    s->workers[0].sleep.vacant = true;
+    add_sleeper(&s->workers[0]);
+}
 
 /* ---- Searchers ---- */
 
@@ -23,96 +83,24 @@ static bool enlist(struct worker *w, int limit)
     } while (!compare_and_swap(&idle->searchers, count, count + 1));
     for (int peak; (peak = load_relaxed(&idle->peak_searchers)) <= count;)
         (void)compare_and_swap(&idle->peak_searchers, peak, count + 1);
-    w->searching = true;
+    w->sleep.searching = true;
     return true;
 }
 
 /* Returns whether `w` was the last searcher. */
 static bool discharge(struct worker *w)
 {
-    if (!w->searching)
+    if (!w->sleep.searching)
         return false;
-    w->searching = false;
+    w->sleep.searching = false;
     return fetch_add(&w->scheduler->idle.searchers, -1) == 1;
 }
 
 bool wf_idle_begin_search(struct worker *w)
 {
-    const struct weft_scheduler *s = w->scheduler;
-    /* The count limits searchers and spares sleepers. If neither applies, save the write. */
-    if (w->searching ||
-        (s->worker_count <= s->idle.search_limit && load_relaxed(&s->sleepers) == 0))
-        return true;
-    bool enlisted = enlist(w, s->idle.search_limit);
-    tally_add(&w->tally.shared_writes, enlisted);
-    return enlisted;
-}
-
-void wf_idle_end_search(struct worker *w)
-{
-    struct weft_scheduler *s = w->scheduler;
-    tally_add(&w->tally.shared_writes, w->searching);
-    if (discharge(w)) {
-        /* Pushers have relied on this searcher. If all others sleep, they have
-         * all fenced, and a look is as good as waking one to look. */
-        fence_after_update(); /* the hand-over fence */
-        int sleepers = load_acquire(&s->sleepers);
-        if (sleepers > 0 && (sleepers < s->worker_count - 1 || wf_work_to_steal(s)))
-            wf_idle_wake_any(s);
-    }
-    if (attention_of(s) & ATTEND_TIMERS)
-        wf_idle_cover_timers(s);
-}
-
-void wf_idle_cover_timers(struct weft_scheduler *s)
-{
-    fence_full(); /* the timer fence */
-    if (load_relaxed(&s->sleepers) > 0 &&
-        load_relaxed(&s->next_deadline) < load_relaxed(&s->idle.armed_for))
-        wf_idle_wake_any(s);
-}
-
-/* ---- The sleepers: a circular list, newest first. All of this needs the latch. ---- */
-
-static void add_sleeper(struct worker *w)
-{
-    struct weft_scheduler *s = w->scheduler;
-    struct worker *first = s->idle.first_sleeper;
-    w->next_sleeper = first ? first : w;
-    w->previous_sleeper = first ? first->previous_sleeper : w;
-    w->next_sleeper->previous_sleeper = w;
-    w->previous_sleeper->next_sleeper = w;
-    if (!first || !w->vacant)
-        s->idle.first_sleeper = w;
-    store_relaxed(&w->asleep, 1);
-    fetch_add(&s->sleepers, 1);
-}
-
-static void remove_sleeper(struct worker *w)
-{
-    struct weft_scheduler *s = w->scheduler;
-    w->next_sleeper->previous_sleeper = w->previous_sleeper;
-    w->previous_sleeper->next_sleeper = w->next_sleeper;
-    if (s->idle.first_sleeper == w)
-        s->idle.first_sleeper = w->next_sleeper == w ? NULL : w->next_sleeper;
-    if (s->idle.timekeeper == w) {
-        s->idle.timekeeper = NULL;
-        store_relaxed(&s->idle.armed_for, WEFT_FOREVER);
-    }
-    fetch_add(&s->sleepers, -1);
-    store_release(&w->asleep, 0);
-}
-
-void wf_idle_init(struct weft_scheduler *s)
-{
-    int share = s->worker_count / WORKERS_PER_SEARCHER;
-    s->idle.search_limit = share > MIN_SEARCH_LIMIT ? share : MIN_SEARCH_LIMIT;
-    s->workers[0].vacant = true;
-    add_sleeper(&s->workers[0]);
-    s->idle.armed_for = WEFT_FOREVER;
-    s->next_deadline = WEFT_FOREVER;
-    if (s->worker_count > 1 && !wf_fence_heavy_prepare())
-        s->attention |= ATTEND_FENCES;
+    if (!w->sleep.searching && enlist(w, w->scheduler->idle.search_limit))
+        tally_shared_write(w);
+    return w->sleep.searching;
 }
 
 /* ---- Waking ---- */
@@ -120,35 +108,46 @@ void wf_idle_init(struct weft_scheduler *s)
 /* Opens the latch before the system call. */
 static void rouse_and_open(struct worker *w)
 {
-    bool vacant = w->vacant;
+    bool vacant = w->sleep.vacant;
+    w->sleep.roused = true;
     remove_sleeper(w);
     latch_open(&w->scheduler->idle.latch);
     tally_shared_write(current_worker());
     if (vacant)
         wf_seat_summon(&w->scheduler->seat);
     else
-        wf_futex_wake(&w->asleep);
+        wf_futex_wake(&w->sleep.asleep);
 }
 
-void wf_idle_wake_any(struct weft_scheduler *s)
+/* Returns whether anyone searches now. */
+static bool add_searcher(weft_scheduler *s, enum level level, int limit)
 {
-    if (load_relaxed(&s->idle.searchers) > 0)
-        return;
-    latch_close(&s->idle.latch);
-    struct worker *w = s->idle.first_sleeper;
-    if (w && enlist(w, 1))
-        rouse_and_open(w);
-    else
+    while (load_relaxed(&s->idle.searchers) < limit) {
+        if (!has_sleepers(s, level))
+            return false;
+        latch_close(&s->idle.latch);
+        struct worker *w = s->idle.first_sleeper;
+        if (w && !shuns(w, level) && enlist(w, limit)) {
+            rouse_and_open(w);
+            break;
+        }
         latch_open(&s->idle.latch);
+    }
+    return true;
 }
 
-static void wake(struct worker *w, bool even_if_vacant)
+bool wf_idle_summon(weft_scheduler *s, enum level level)
+{
+    return add_searcher(s, level, 1);
+}
+
+void wf_idle_wake(struct worker *w, bool even_if_vacant)
 {
     struct idle *idle = &w->scheduler->idle;
-    if (!load_relaxed(&w->asleep))
+    if (!load_relaxed(&w->sleep.asleep))
         return;
     latch_close(&idle->latch);
-    if (load_relaxed(&w->asleep) && (even_if_vacant || !w->vacant)) {
+    if (load_relaxed(&w->sleep.asleep) && (even_if_vacant || !w->sleep.vacant)) {
         (void)enlist(w, 1); /* it may owe the last searcher's look */
         rouse_and_open(w);
     } else {
@@ -156,122 +155,140 @@ static void wake(struct worker *w, bool even_if_vacant)
     }
 }
 
-void wf_idle_wake(struct worker *w, bool even_if_vacant)
-{
-    fence_full(); /* the mail fence */
-    wake(w, even_if_vacant);
-}
-
-void wf_idle_wake_all(struct weft_scheduler *s)
+void wf_idle_wake_all(weft_scheduler *s)
 {
     fence_full();
     for (int i = 0; i < s->worker_count; i++)
-        wake(&s->workers[i], false);
+        wf_idle_wake(&s->workers[i], false);
+}
+
+void wf_dismiss(struct worker *w)
+{
+    store_relaxed(&w->sleep.dismissed, true);
+    fence_full();
+    wf_ring(w, BELL_LOOK);
+    wf_idle_wake(w, false);
+}
+
+/* Publishers and posters have relied on a searcher, and there is none now. */
+static void hand_over(weft_scheduler *s, int wakes)
+{
+    enum level level = load_relaxed(&s->sleepers) ? level_of_work(s) : LEVELS;
+    bool covered = level < LEVELS && wf_idle_summon(s, level);
+    while (covered && wakes-- > 0)
+        (void)add_searcher(s, level, s->idle.search_limit);
+    for (level = 0; level < LEVELS && !covered; level++)
+        if (!inbox_is_empty(&s->for_any, level)) {
+            wf_ring_all(s, BELL_LOOK);
+            return;
+        }
+}
+
+/* Each worker that is roused and finds work rouses more, so all are up in logarithmic time. */
+void wf_idle_end_search(struct worker *w)
+{
+    weft_scheduler *s = w->scheduler;
+    bool roused = w->sleep.roused;
+    w->sleep.roused = false;
+    tally_add(&w->tally.shared_writes, w->sleep.searching);
+    bool last = discharge(w);
+    if (!last && !roused)
+        return;
+    fence_full(); /* the hand-over fence */
+    if (has_sleepers(s, w->level))
+        wf_share(w);
+    hand_over(s, !roused ? 0 : last ? 1 : 2);
 }
 
 /* ---- Going to sleep ---- */
 
-static bool has_reason_to_stay(struct worker *w)
-{
-    return load_relaxed(&w->dismissed) || workers_spin(w->scheduler) || wf_ready_has_mail(w) ||
-           ring_may_hold_tasks(&w->ends[LEVEL_NORMAL][RING_WOKEN]);
-}
-
 /* With the latch, while all workers sleep: so their tallies are exact. */
-static bool no_job_is_left(struct weft_scheduler *s)
+static bool no_job_is_left(weft_scheduler *s)
 {
-    uint64_t suspended = 0;
+    uint64_t waiting = 0;
     for (int i = 0; i < s->worker_count; i++) {
         const struct tally *tally = &s->workers[i].tally;
-        suspended += tally_read(&tally->suspensions) - tally_read(&tally->resumptions);
+        waiting += tally_read(&tally->suspensions) - tally_read(&tally->resumptions) +
+                   tally_read(&tally->deferred) - tally_read(&tally->deferred_started);
     }
-    for (int level = 0; level < LEVELS; level++)
+    for (enum level level = 0; level < LEVELS; level++)
         if (!inbox_is_empty(&s->for_main, level))
             return false;
-    return suspended == 0 && !wf_work_to_steal(s);
+    return waiting == 0 && level_of_work(s) == LEVELS;
 }
 
-/* Lists `w` as asleep. Returns when it must wake for a timer. */
-static int64_t announce_sleep(struct worker *w, bool vacant)
+/* Lists `w` as asleep. Returns false if it must not sleep yet. */
+static bool announce_sleep(struct worker *w, bool vacant)
 {
-    struct weft_scheduler *s = w->scheduler;
-    struct idle *idle = &s->idle;
+    weft_scheduler *s = w->scheduler;
+    wf_share(w);
     tally_shared_write(w);
-    latch_close(&idle->latch);
-    w->vacant = vacant;
+    latch_close(&s->idle.latch);
+    w->sleep.vacant = vacant;
+    w->sleep.roused = false;
     add_sleeper(w);
     (void)discharge(w);
     fence_after_update(); /* the sleeper's fence */
-
-    int64_t deadline = load_relaxed(&s->next_deadline);
-    bool keeps_time = !vacant && deadline < idle->armed_for;
-    if (keeps_time) {
-        idle->timekeeper = w;
-        store_relaxed(&idle->armed_for, deadline);
-    }
-    bool finished = s->draining && s->sleepers == s->worker_count && no_job_is_left(s);
-    latch_open(&idle->latch);
-    if (finished) {
-        for (int i = 0; i < s->worker_count; i++)
-            store_relaxed(&s->workers[i].dismissed, true);
-        wf_idle_wake_all(s);
-    }
-    return keeps_time ? deadline : WEFT_FOREVER;
+    bool ends = s->draining && s->sleepers == 2 * s->worker_count - 1 && no_job_is_left(s);
+    /* The monitor may have been carrying a job from a ring to the inbox. */
+    bool unsure = ends && load_acquire(&s->monitor.relieving);
+    ends = ends && !unsure && no_job_is_left(s);
+    latch_open(&s->idle.latch);
+    for (int i = 0; ends && i < s->worker_count; i++)
+        wf_dismiss(&s->workers[i]);
+    return !unsure;
 }
 
 static void withdraw(struct worker *w)
 {
     struct idle *idle = &w->scheduler->idle;
-    if (!w->vacant && !load_acquire(&w->asleep))
+    if (!w->sleep.vacant && !load_acquire(&w->sleep.asleep))
         return;
     latch_close(&idle->latch);
-    if (load_relaxed(&w->asleep)) {
+    if (load_relaxed(&w->sleep.asleep)) {
         (void)enlist(w, 1);
         remove_sleeper(w);
     }
-    w->vacant = false;
+    w->sleep.vacant = false;
     latch_open(&idle->latch);
 }
 
-/* Whether a busy worker may have pushed without seeing this sleeper, and without being seen. */
-static bool pushes_may_be_hidden(const struct weft_scheduler *s)
+/* Whether some sleeper could run what this worker may be hiding. */
+static bool hides_from_sleepers(struct worker *victim)
 {
-    return load_acquire(&s->sleepers) < s->worker_count;
+    return has_sleepers(victim->scheduler, load_relaxed(&victim->level));
 }
 
-/* Returns false if a sandbox has come up since the start. Pushes fence from then
- * on, and those under way need one more nap. */
-static bool reveal_pushes(struct weft_scheduler *s)
+/* The last searcher's duty, once it is listed as asleep. Returns whether there is work for it. */
+static bool last_look(struct worker *w, bool vacant)
 {
-    if ((attention_of(s) & ATTEND_FENCES) || wf_fence_heavy())
+    weft_scheduler *s = w->scheduler;
+    if (load_relaxed(&s->idle.searchers) > 0)
+        return false;
+    wf_force(s, hides_from_sleepers);
+    enum level level = level_of_work(s);
+    if (level < LEVELS && !vacant && !shuns(w, level))
         return true;
-    fetch_or(&s->attention, ATTEND_FENCES);
+    if (level < LEVELS)
+        hand_over(s, 0);
     return false;
 }
 
-static int64_t earlier(int64_t a, int64_t b)
+static bool has_reason_to_stay(struct worker *w)
 {
-    return a < b ? a : b;
+    return load_relaxed(&w->sleep.dismissed) || workers_spin(w->scheduler) || wf_has_mail(w) ||
+           has_duty(w, DUTY_POLLING);
 }
 
 bool wf_idle_sleep(struct worker *w, int64_t limit)
 {
-    struct weft_scheduler *s = w->scheduler;
-    int64_t timer = announce_sleep(w, false);
-    bool last = load_relaxed(&s->idle.searchers) == 0;
-    int64_t nap_end = last && pushes_may_be_hidden(s) ? wf_now() + NAP_NS : WEFT_FOREVER;
+    bool stays = !announce_sleep(w, false) || has_reason_to_stay(w);
+    w->search.sweeps = !stays && last_look(w, false);
     bool at_limit = false;
-    while (!at_limit && !has_reason_to_stay(w) && !(last && wf_work_to_steal(s))) {
+    while (!stays && !w->search.sweeps && !at_limit && load_relaxed(&w->sleep.asleep)) {
         tally_add(&w->tally.sleeps, 1);
-        wf_futex_wait(&w->asleep, 1, earlier(earlier(timer, limit), nap_end));
-        if (!load_relaxed(&w->asleep))
-            break;
-        int64_t now = wf_now();
-        if (now >= timer)
-            break;
-        if (now >= nap_end)
-            nap_end = reveal_pushes(s) ? WEFT_FOREVER : now + NAP_NS;
-        at_limit = now >= limit;
+        wf_futex_wait(&w->sleep.asleep, 1, limit);
+        at_limit = load_relaxed(&w->sleep.asleep) && wf_now() >= limit;
     }
     withdraw(w);
     return !at_limit;
@@ -279,18 +296,10 @@ bool wf_idle_sleep(struct worker *w, int64_t limit)
 
 void wf_idle_vacate(struct worker *w)
 {
-    struct weft_scheduler *s = w->scheduler;
     (void)announce_sleep(w, true);
-    if (wf_ready_has_mail(w))
-        wake(w, true);
-    if (load_relaxed(&s->idle.searchers) > 0)
-        return;
-    /* This thread cannot stay for a nap. Another sleeper takes it, or it fences at once. */
-    if (wf_work_to_steal(s) ||
-        (pushes_may_be_hidden(s) && (!reveal_pushes(s) || wf_work_to_steal(s))))
-        wf_idle_wake_any(s);
-    else
-        wf_idle_cover_timers(s);
+    if (wf_has_mail(w))
+        wf_idle_wake(w, true);
+    (void)last_look(w, true);
 }
 
 void wf_idle_occupy(struct worker *w)
@@ -298,7 +307,7 @@ void wf_idle_occupy(struct worker *w)
     withdraw(w);
 }
 
-void wf_idle_drain(struct weft_scheduler *s)
+void wf_idle_drain(weft_scheduler *s)
 {
     latch_close(&s->idle.latch);
     store_relaxed(&s->draining, true);

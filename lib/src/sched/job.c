@@ -3,14 +3,18 @@
 #include "os/fatal.h"
 #include "sched/choose.h"
 #include "sched/counter.h"
-#include "sched/fiber.h"
-
-enum { JOIN_POLLS = 4 };
+#include "sched/inbox.h"
+#include "sched/park.h"
 
 void wf_outside_job(const char *call)
 {
     wf_fatal("%s: called outside a job. A plain thread starts jobs with weft_submit or weft_run",
              call);
+}
+
+void weft_misuse_(const char *message)
+{
+    wf_fatal("%s", message);
 }
 
 /* ---- One job ---- */
@@ -31,13 +35,9 @@ static inline void refuse_unwinding(struct job *const *running)
         running = NULL;                                                                            \
     } while (0)
 
-static ALWAYS_INLINE void job_begin(struct worker *w, struct job *job, const char *name,
-                                    enum level level, unsigned flags)
+static ALWAYS_INLINE void job_begin(struct worker *w, struct job *job, const char *name, int place)
 {
-    *job = (struct job){
-        .outer = w->fiber->job, .name = name, .place = PLACE_ANY, .level = (uint8_t)level};
-    if (unlikely(flags & ~(unsigned)WEFT_JOB_KEEP))
-        job->place = (int16_t)(flags & WEFT_JOB_MAIN_THREAD ? PLACE_MAIN : w->index);
+    *job = (struct job){.outer = w->fiber->job, .name = name, .place = (int16_t)place};
     w->fiber->job = job;
     tally_add(&w->tally.jobs, 1);
     observe(w, EVENT_START, NULL);
@@ -53,72 +53,70 @@ static ALWAYS_INLINE struct worker *job_end(struct fiber *fiber, struct job *job
     return fiber->worker;
 }
 
-static ALWAYS_INLINE struct worker *run_job(struct worker *w, const struct task *task)
+static ALWAYS_INLINE void run_job(struct worker *w, const struct task *task)
 {
-    if (unlikely(attention_of(w->scheduler) & ATTEND_STOP) && !(task->flags & WEFT_JOB_KEEP)) {
+    unsigned flags = task->flags;
+    int place = PLACE_ANY;
+    if (unlikely(flags & ~(unsigned)WEFT_JOB_KEEP)) {
+        tally_add(&w->tally.deferred_started, (flags & TASK_DEFERRED) != 0);
+        place = flags & WEFT_JOB_MAIN_THREAD ? PLACE_MAIN
+                : flags & WEFT_JOB_STICKY    ? w->index
+                                             : PLACE_ANY;
+    }
+    if (unlikely(load_relaxed(&w->scheduler->stopped)) && !(flags & WEFT_JOB_KEEP)) {
         tally_add(&w->tally.discarded, 1);
-        return w;
+        return;
     }
     struct fiber *fiber = w->fiber;
     struct job job;
-    job_begin(w, &job, task->job.name, task->level, task->flags);
-    CALL_AS(&job, task->job.fn(task->job.arg));
-    return job_end(fiber, &job);
+    job_begin(w, &job, task->name, place);
+    CALL_AS(&job, task->call.fn(task->call.arg));
+    job_end(fiber, &job);
+}
+
+/* The newest task, if it counts on `done` and nothing else needs the worker. */
+static ALWAYS_INLINE const struct task *take_back(struct worker *w, const weft_counter *done)
+{
+    const struct task *task = deque_pop(w, done);
+    if (likely(task) || !deque_is_empty(w) ||
+        (load_relaxed(&w->front.bell) | (w->front.duties & ~(unsigned)DUTY_SHARING)))
+        return task;
+    return ring_take_newest(&w->ends[w->level], done);
 }
 
 /* ---- Ranges. Their counter counts batches. ---- */
 
-/* Queues the upper half, then the upper half of the rest, and so on down to one
- * batch. A thief takes the largest piece, and no batch waits behind a running one. */
-static ALWAYS_INLINE size_t split_off_rest(struct worker *w, const struct task *whole)
-{
-    const struct range_task *range = &whole->range;
-    size_t end = range->end;
-    if (end - range->begin <= range->batch)
-        return end;
-    size_t batches = end - range->begin;
-    if (range->batch > 1)
-        batches = (batches - 1) / range->batch + 1;
-    do {
-        batches = (batches + 1) / 2;
-        struct task *half = ready_reserve(w, whole->level, RING_JOBS);
-        half->kind = TASK_RANGE;
-        half->level = whole->level;
-        half->epoch = w->fairness.epoch;
-        half->done = whole->done;
-        half->range = (struct range_task){range->fn, range->arg,
-                                          range->begin + batches * range->batch, end, range->batch};
-        end = half->range.begin;
-        ring_publish(&w->ends[whole->level][RING_JOBS]);
-    } while (batches > 1);
-    ready_notify(w->scheduler, whole->level);
-    return end;
-}
-
-/* Goes on with the same loop's pieces while it can, and reports them as one.
- * That delays nobody: the loop's only waiter needs the piece that is running. */
+/* The rest of the loop lies in the deque as one task while a batch runs, and is split only if it
+ * is published. The batches are reported as one, which delays nobody: the loop's only waiter needs
+ * the one that is running. */
 static NOINLINE int64_t run_range(struct worker *w, const struct task *task)
 {
     struct fiber *fiber = w->fiber;
+    const weft_call_ call = task->call;
+    weft_range_fn *fn = (weft_range_fn *)(void (*)(void))call.fn;
+    const char *name = task->name;
+    const size_t batch = task_batch(task);
     int64_t finished = 0;
     do {
-        const struct task piece = {
-            .level = task->level,
-            .done = task->done,
-            .range = {task->range.fn, task->range.arg, task->range.begin, task->range.end,
-                      task->range.batch},
-        };
-        size_t end = split_off_rest(w, &piece);
+        size_t begin = task->begin, end = task->end;
+        if (end - begin > batch) {
+            struct slot *top = deque_top(w);
+            if (&top->task != task) {
+                top->task.call = call;
+                top->task.name = name;
+                top->task.end = end;
+                task_set_batch(&top->task, batch);
+                top->task.flags = TASK_RANGE;
+            }
+            top->task.begin = end = begin + batch;
+            deque_push(w, top);
+        }
         struct job job;
-        job_begin(w, &job, "weft_for", piece.level, 0);
-        CALL_AS(&job, piece.range.fn(piece.range.begin, end, piece.range.arg));
+        job_begin(w, &job, name, PLACE_ANY);
+        CALL_AS(&job, fn(begin, end, call.arg));
         w = job_end(fiber, &job);
         finished++;
-        /* A woken job goes first, or pieces that wait would start faster than they end. */
-        task = ring_may_hold_tasks(&w->ends[piece.level][RING_WOKEN])
-                   ? NULL
-                   : choose_inline(w, piece.level, piece.done);
-    } while (task);
+    } while ((task = take_back(w, call.done)));
     return finished;
 }
 
@@ -126,136 +124,140 @@ static NOINLINE int64_t run_range(struct worker *w, const struct task *task)
 static ALWAYS_INLINE int64_t run_and_count(struct worker *w, const struct task *task)
 {
     struct fiber *fiber = w->fiber;
-    weft_counter *done = task->done;
-    int64_t finished = 1;
-    if (task->kind == TASK_JOB)
-        run_job(w, task);
-    else
-        finished = run_range(w, task);
-    return done ? counter_add(fiber->worker, done, -finished) : 0;
+    weft_counter *done = task->call.done;
+    if (unlikely(task->flags & TASK_RANGE)) {
+        int64_t finished = run_range(w, task);
+        return counter_add(fiber->worker, done, -finished);
+    }
+    run_job(w, task);
+    return done ? counter_end_job(fiber, done) : 0;
 }
 
 struct worker *wf_run(struct worker *w, const struct task *task)
 {
     struct fiber *fiber = w->fiber;
+    fiber->level = w->level;
+    fiber->done = task->call.done;
     run_and_count(w, task);
     return fiber->worker;
 }
 
-/* ---- Jobs that a wait runs ---- */
+/* ---- Tasks that a wait runs ---- */
+
+/* Whether a job that starts below the caller would get its full stack. */
+static ALWAYS_INLINE bool has_room(const struct worker *w)
+{
+    return weft_stack_now_() > w->front.stack_limit;
+}
+
+/* A boundary, if the wait has a task to run. The fiber may be on another worker afterwards. */
+static NOINLINE const struct task *take_back_carefully(struct worker *w, const weft_counter *c)
+{
+    bool is_newest = deque_is_empty(w) ? ring_ends_with(&w->ends[w->level], c)
+                                       : deque_top(w)[-1].task.call.done == c;
+    if (!is_newest)
+        return NULL;
+    return take_newest(wf_give_way(w), c);
+}
+
+static ALWAYS_INLINE const struct task *next_in_place(struct worker *w, const weft_counter *c)
+{
+    const struct task *task = take_back(w, c);
+    return likely(task) ? task : take_back_carefully(w, c);
+}
 
 /* A job that ran inside this one may have carried the fiber to another worker. */
 static NOINLINE void return_to_place(struct worker *w)
 {
     w->fiber->waiter = NULL;
-    wf_ready_post_fiber(w->scheduler, w->fiber);
+    publish(w);
+    wf_post_fiber(w->scheduler, w->fiber);
     wf_suspend(w);
 }
 
-/* The wait is over, but a job that it ran has made a more urgent one ready. */
-static NOINLINE void give_way(struct worker *w, enum level level)
+static NOINLINE void park_until_joined(struct worker *w, weft_counter *c, int64_t at_most,
+                                       const char *call)
 {
-    if (!wf_choose_is_outranked(w, level))
-        return;
-    w->fiber->waiter = NULL;
-    ready_resume(w, w->fiber, RING_WOKEN);
-    wf_suspend(w);
+    struct root *root = &w->scheduler->root;
+    bool is_root = w->fiber == load_relaxed(&root->fiber);
+    if (is_root)
+        store_relaxed(&root->joins, c);
+    wf_counter_park(w, c, at_most, call);
+    if (is_root)
+        store_relaxed(&root->joins, NULL);
 }
 
-/* Thieves began their shares a little after this job began its own. */
-static NOINLINE bool ends_soon(const struct worker *w, enum level level, const weft_counter *c,
-                               int64_t at_most)
+/* Runs `task`, and then as many more as it can. */
+static ALWAYS_INLINE void join_from(struct fiber *fiber, const struct task *task, weft_counter *c,
+                                    int64_t at_most, const char *call)
 {
-    if (w->alone || ring_may_hold_tasks(&w->ends[level][RING_JOBS]))
-        return false;
-    for (int polls = 0; polls < JOIN_POLLS; polls++) {
-        cpu_relax();
-        if (counter_has_reached(c, at_most))
-            return true;
-    }
-    return false;
-}
-
-static ALWAYS_INLINE void join(struct worker *w, enum level level, const struct task *task,
-                               weft_counter *c, int64_t at_most, const char *call)
-{
-    struct fiber *fiber = w->fiber;
-    const struct job *waiter = fiber->job;
+    struct worker *w = fiber->worker;
     struct wf_carried carried;
     wf_carried_save(&w->carrier, &carried);
     bool reached;
-    do {
-        reached = run_and_count(w, task) <= at_most;
-        w = fiber->worker;
-    } while (!reached && (task = choose_inline(w, level, c)));
+    do
+        reached = run_and_count(fiber->worker, task) <= at_most;
+    while (!reached && (task = next_in_place(fiber->worker, c)));
+    w = fiber->worker;
     wf_carried_restore(&w->carrier, &carried);
 
-    if (!reached && !ends_soon(w, level, c, at_most))
-        wf_counter_park(w, c, at_most, call);
-    else if (unlikely(attention_of(w->scheduler) & ATTEND_PRIORITIES))
-        give_way(w, level);
-    if (unlikely(!may_run_on(waiter, fiber->worker)))
+    if (unlikely(!reached))
+        park_until_joined(w, c, at_most, call);
+    else if (weft_is_wanted_(&w->front))
+        wf_give_way(w);
+    if (unlikely(!may_run_on(fiber->job, fiber->worker)))
         return_to_place(fiber->worker);
 }
 
-static ALWAYS_INLINE void join_at(struct worker *w, enum level level, weft_counter *c,
-                                  int64_t at_most, const char *call)
+static ALWAYS_INLINE void join(struct worker *w, weft_counter *c, int64_t at_most, const char *call)
 {
-    const struct task *task = fiber_has_room(w->fiber) ? choose_inline(w, level, c) : NULL;
+    struct fiber *fiber = w->fiber;
+    const struct task *task = has_room(w) ? next_in_place(w, c) : NULL;
     if (likely(task))
-        join(w, level, task, c, at_most, call);
+        join_from(fiber, task, c, at_most, call);
     else
-        wf_counter_park(w, c, at_most, call);
+        park_until_joined(fiber->worker, c, at_most, call);
 }
 
-static NOINLINE void join_carefully(struct worker *w, weft_counter *c, int64_t at_most,
-                                    const char *call)
+void weft_wait(weft_counter *c, int64_t at_most)
 {
-    join_at(w, w->fiber->job->level, c, at_most, call);
-}
-
-void wf_join(struct worker *w, weft_counter *c, int64_t at_most, const char *call)
-{
-    if (is_routine(w))
-        join_at(w, LEVEL_NORMAL, c, at_most, call);
+    struct worker *w = current_worker();
+    if (counter_has_reached(c, at_most))
+        pass_wait(w, c, WEFT_FOREVER);
+    else if (likely(w && at_most <= 0))
+        join(w, c, at_most, "weft_wait");
     else
-        join_carefully(w, c, at_most, call);
+        wf_counter_park(w, c, at_most, "weft_wait");
 }
 
-void wf_run_and_join(struct worker *w, const struct task *first, const char *call)
+void wf_join(struct worker *w, weft_counter *c, const char *call)
 {
-    if (first->level == w->fiber->job->level && fiber_has_room(w->fiber) &&
-        (is_routine(w) || wf_choose_allows_inline(w, first->level))) {
-        w->turns_to_tick--;
-        join(w, first->level, first, first->done, 0, call);
+    if (counter_has_reached(c, 0))
+        pass_wait(w, c, WEFT_FOREVER);
+    else
+        join(w, c, 0, call);
+}
+
+void wf_run_and_join(struct worker *w, enum level level, const struct task *first, const char *call)
+{
+    if (level == w->level && has_room(w) && !weft_is_wanted_(&w->front)) {
+        join_from(w->fiber, first, first->call.done, 0, call);
     } else {
-        ready_push(w, RING_JOBS, first);
-        wf_counter_park(w, first->done, 0, call);
+        wf_push(w, level, first);
+        wf_join(w, first->call.done, call);
     }
 }
 
-/* ---- What a job can ask about itself ---- */
+/* ---- weft_join ---- */
 
-int weft_worker_index(void)
+void weft_join_slowly_(weft_counter *done)
 {
-    const struct worker *w = current_worker();
-    return w ? w->index : -1;
+    struct worker *w = worker_of_job("weft_join");
+    publish(w); /* from here on, the fork is a job that counts on `done` */
+    wf_join(w, done, "weft_join");
 }
 
-int weft_worker_count(void)
+void(weft_join)(weft_fn *first, void *first_arg, weft_fn *second, void *second_arg)
 {
-    const struct worker *w = current_worker();
-    return w ? w->scheduler->worker_count : -1;
-}
-
-weft_scheduler *weft_current(void)
-{
-    const struct worker *w = current_worker();
-    return w ? w->scheduler : NULL;
-}
-
-int64_t weft_fiber_id(void)
-{
-    const struct worker *w = current_worker();
-    return w ? w->fiber->id : -1;
+    weft_join_(first, first_arg, second, second_arg);
 }

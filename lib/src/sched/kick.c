@@ -1,16 +1,20 @@
 /* The calls that start jobs. */
+#include <stdlib.h>
+
 #include "os/fatal.h"
 #include "sched/counter.h"
+#include "sched/inbox.h"
 #include "sched/job.h"
-#include "sched/process.h"
-#include "sched/ready.h"
-
-/* Enough pieces to even out unequal ones, and few enough to cost nothing. */
-enum { AUTOMATIC_BATCHES_PER_WORKER = 8 };
+#include "sched/tasks.h"
 
 static bool is_priority(weft_priority priority)
 {
     return priority >= WEFT_PRIORITY_LOW && priority <= WEFT_PRIORITY_HIGH;
+}
+
+static enum level level_of(weft_priority priority)
+{
+    return (enum level)(LEVEL_NORMAL - priority);
 }
 
 /* NULL if there is none. */
@@ -25,83 +29,52 @@ static const char *fault_of(const weft_job *job)
     return NULL;
 }
 
-static enum level level_for(struct weft_scheduler *s, weft_priority priority)
+static struct task checked_task(const weft_job *job, weft_counter *done, const char *call)
 {
-    if (priority != WEFT_PRIORITY_NORMAL)
-        wf_ready_use_priorities(s);
-    return (enum level)(LEVEL_NORMAL - priority);
-}
-
-static inline void set_job_task(struct task *task, const weft_job *job, enum level level,
-                                weft_counter *done, uint8_t epoch)
-{
-    task->kind = TASK_JOB;
-    task->epoch = epoch;
-    task->level = (uint8_t)level;
-    task->flags = (uint8_t)job->flags;
-    task->done = done;
-    task->job.fn = job->fn;
-    task->job.arg = job->arg;
-    task->job.name = job->name;
-}
-
-static inline void push_job(struct worker *w, const weft_job *job, enum level level,
-                            weft_counter *done)
-{
-    set_job_task(ready_reserve(w, level, RING_JOBS), job, level, done, w->fairness.epoch);
-    ring_publish(&w->ends[level][RING_JOBS]);
-    ready_notify(w->scheduler, level);
-}
-
-static bool post_job(struct weft_scheduler *s, const weft_job *job, weft_counter *done,
-                     weft_counter *raise)
-{
+    const char *fault = fault_of(job);
+    if (fault)
+        wf_fatal("%s: %s", call, fault);
     struct task task = {0};
-    set_job_task(&task, job, level_for(s, job->priority), done, 0);
-    return wf_ready_post(s, job->flags & WEFT_JOB_MAIN_THREAD ? PLACE_MAIN : PLACE_ANY, &task,
-                         raise);
+    task_set_job(&task, job, done);
+    return task;
+}
+
+/* `w` is a worker of `s`, or NULL. */
+static void queue_task(weft_scheduler *s, struct worker *w, enum level level,
+                       const struct task *task, const char *call)
+{
+    if (w && !(task->flags & WEFT_JOB_MAIN_THREAD))
+        wf_push(w, level, task);
+    else if (!wf_post_job(s, level, task, NULL))
+        wf_fatal("%s: out of memory", call);
+}
+
+/* ---- Kicks ---- */
+
+static inline bool fits_deque(const struct worker *w, const weft_job *job)
+{
+    return job->fn && (unsigned)LEVEL_NORMAL - (unsigned)job->priority == w->level &&
+           !(job->flags & ~(unsigned)(WEFT_JOB_STICKY | WEFT_JOB_KEEP));
 }
 
 static NOINLINE void queue_unusual_job(struct worker *w, const weft_job *job, weft_counter *done,
                                        const char *call)
 {
-    const char *fault = fault_of(job);
-    if (fault)
-        wf_fatal("%s: %s", call, fault);
-    if (!(job->flags & WEFT_JOB_MAIN_THREAD))
-        push_job(w, job, level_for(w->scheduler, job->priority), done);
-    else if (!post_job(w->scheduler, job, done, NULL))
-        wf_fatal("%s: out of memory", call);
-}
-
-static inline bool is_usual(const weft_job *job)
-{
-    return job->fn && job->priority == WEFT_PRIORITY_NORMAL && job->flags == 0;
-}
-
-/* For jobs that would only pass through the ring. Returns how many it has queued. */
-static size_t queue_in_backlog(struct worker *w, const weft_job *jobs, size_t count,
-                               weft_counter *done)
-{
-    struct queue *backlog = &w->shelves[LEVEL_NORMAL][RING_JOBS].backlog;
-    size_t queued = 0;
-    latch_close(&backlog->latch);
-    for (struct task *task;
-         queued < count && is_usual(&jobs[queued]) && (task = wf_queue_append(backlog)); queued++)
-        set_job_task(task, &jobs[queued], LEVEL_NORMAL, done, w->fairness.epoch);
-    latch_open(&backlog->latch);
-    ready_notify(w->scheduler, LEVEL_NORMAL);
-    return queued;
+    struct task task = checked_task(job, done, call);
+    queue_task(w->scheduler, w, level_of(job->priority), &task, call);
 }
 
 /* `done` has been raised. */
 static ALWAYS_INLINE void queue_job(struct worker *w, const weft_job *job, weft_counter *done,
                                     const char *call)
 {
-    if (likely(job && is_usual(job)))
-        push_job(w, job, LEVEL_NORMAL, done);
-    else
+    if (unlikely(!job || !fits_deque(w, job))) {
         queue_unusual_job(w, job, done, call);
+        return;
+    }
+    struct slot *top = deque_top(w);
+    task_set_job(&top->task, job, done);
+    deque_push(w, top);
 }
 
 void weft_kick(const weft_job *job, weft_counter *done)
@@ -120,8 +93,12 @@ void weft_kick_batch(const weft_job *jobs, size_t count, weft_counter *done)
     if (done)
         counter_raise_for_kick(w->fiber, done, (int64_t)count);
     size_t i = 0;
-    for (size_t queued = RING_SLOTS; queued == RING_SLOTS && count - i > RING_SLOTS; i += queued)
-        queued = queue_in_backlog(w, jobs + i, RING_SLOTS, done);
+    /* Most of a large batch would only pass through the deque and the ring. */
+    for (size_t usual = RING_SLOTS; usual == RING_SLOTS && count - i > RING_SLOTS; i += usual) {
+        for (usual = 0; usual < RING_SLOTS && fits_deque(w, &jobs[i + usual]);)
+            usual++;
+        wf_push_to_backlog(w, jobs + i, usual, done);
+    }
     for (; i < count; i++)
         queue_job(w, &jobs[i], done, "weft_kick_batch");
 }
@@ -134,36 +111,88 @@ int weft_submit(weft_scheduler *s, const weft_job *job, weft_counter *done)
         return -ECHILD;
     if (weft_stopping(s))
         return -ECANCELED;
+    struct task task = {0};
+    task_set_job(&task, job, done);
     wf_visit_begin(s);
-    bool queued = post_job(s, job, done, done);
+    bool queued = wf_post_job(s, level_of(job->priority), &task, done);
     wf_visit_end(s);
     return queued ? 0 : -ENOMEM;
 }
 
-void weft_for(size_t count, size_t batch, weft_priority priority, weft_range_fn *fn, void *arg)
+/* ---- Kicks that wait for a counter ---- */
+
+struct deferred {
+    struct waiter waiter;
+    struct task task;
+    enum level level;
+};
+
+static void queue_deferred(struct worker *w, struct waiter *waiter)
+{
+    struct deferred *deferred = CONTAINER_OF(waiter, struct deferred, waiter);
+    queue_task(waiter->scheduler, w, deferred->level, &deferred->task, "weft_kick_after");
+    free(deferred);
+}
+
+void weft_kick_after(weft_counter *after, const weft_job *job, weft_counter *done)
+{
+    struct worker *w = worker_of_job("weft_kick_after");
+    struct task task = checked_task(job, done, "weft_kick_after");
+    if (after && after == done)
+        wf_fatal("weft_kick_after: the job would wait for the counter that it counts on");
+    if (done)
+        counter_raise_for_kick(w->fiber, done, 1);
+    if (!after || counter_has_reached(after, 0)) {
+        observe(w, EVENT_PASS, after);
+        queue_task(w->scheduler, w, level_of(job->priority), &task, "weft_kick_after");
+        return;
+    }
+    struct deferred *deferred = malloc(sizeof *deferred);
+    if (!deferred)
+        wf_fatal("weft_kick_after: out of memory");
+    task.flags |= TASK_DEFERRED;
+    tally_add(&w->tally.deferred, 1);
+    *deferred = (struct deferred){
+        .waiter = {.scheduler = w->scheduler, .wake = queue_deferred, .timer.key = WEFT_FOREVER},
+        .task = task,
+        .level = level_of(job->priority),
+    };
+    if (!wf_counter_enter(after, 0, &deferred->waiter))
+        queue_deferred(w, &deferred->waiter);
+}
+
+/* ---- Loops ---- */
+
+void wf_for(size_t count, size_t batch, weft_priority priority, weft_range_fn *fn, void *arg,
+            const char *name)
 {
     struct worker *w = worker_of_job("weft_for");
     if (!fn || !is_priority(priority))
         wf_fatal("weft_for: %s", fn ? "unknown priority" : "no function");
     if (count == 0)
         return;
-    if (batch == 0) {
-        size_t workers = (size_t)w->scheduler->worker_count;
-        batch = (count - 1) / (AUTOMATIC_BATCHES_PER_WORKER * workers) + 1;
-    }
-    size_t batches = batch == 1 ? count : (count - 1) / batch + 1;
-    if (batches > (uint64_t)INT64_MAX)
-        wf_fatal("weft_for: %zu ranges are more than a counter holds", batches);
+    if (batch == 0)
+        batch = (count - 1) / (RANGES_PER_WORKER * (size_t)w->scheduler->worker_count) + 1;
 
     /* Other workers write this line, and must not take the frames beside it along. */
     struct {
         weft_counter counter;
-    } __attribute__((aligned(CACHE_LINE))) done = {{.changes_ = batches}};
+    } __attribute__((aligned(CACHE_LINE))) done = {{0}};
     struct task whole = {
-        .kind = TASK_RANGE,
-        .level = (uint8_t)level_for(w->scheduler, priority),
-        .done = &done.counter,
-        .range = {fn, arg, 0, count, batch},
+        .call = {&done.counter, (weft_fn *)(void (*)(void))fn, arg},
+        .name = name,
+        .end = count,
+        .flags = TASK_RANGE,
     };
-    wf_run_and_join(w, &whole, "weft_for");
+    task_set_batch(&whole, batch < count ? batch : count);
+    size_t batches = batch == 1 ? count : (count - 1) / task_batch(&whole) + 1;
+    if ((uint64_t)batches >> 63)
+        wf_fatal("weft_for: %zu ranges are more than a counter holds", batches);
+    done.counter.changes_ = batches;
+    wf_run_and_join(w, level_of(priority), &whole, "weft_for");
+}
+
+void weft_for(size_t count, size_t batch, weft_priority priority, weft_range_fn *fn, void *arg)
+{
+    wf_for(count, batch, priority, fn, arg, "weft_for");
 }

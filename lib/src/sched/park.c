@@ -1,23 +1,25 @@
+#include "sched/park.h"
+
 #include "sched/choose.h"
 #include "sched/fiber.h"
-#include "sched/job.h"
+#include "sched/idle.h"
+#include "sched/inbox.h"
+#include "sched/search.h"
 #include "sched/steal.h"
 #include "sched/timer.h"
 #include "sched/worker.h"
 
 /* ---- Jobs ---- */
 
-/* Leaves the calling job for `next`, which may be NULL. */
-static ALWAYS_INLINE struct worker *switch_away(struct worker *w, const struct task *next,
-                                                int saved_errno)
+/* Leaves the calling job for `next`, which may be no choice. Nothing before this changes errno. */
+static ALWAYS_INLINE struct worker *switch_away(struct worker *w, struct choice next)
 {
     struct wf_carried carried;
     wf_carried_save(&w->carrier, &carried);
-    carried.error = saved_errno;
     observe(w, EVENT_SUSPEND, NULL);
     tally_add(&w->tally.suspensions, 1);
-    struct fiber *to = next && next->kind == TASK_RESUME ? next->fiber : NULL;
-    if (!to || !fiber_is_vacant(to) || !may_run_on(to->job, w)) {
+    struct fiber *to = next.fiber;
+    if (unlikely(!to || !fiber_is_vacant(to) || !may_run_on(to->job, w))) {
         /* Anything else takes the worker's loop. Never wait for a fiber here:
          * its worker may be waiting for this one. */
         w->handed = next;
@@ -30,54 +32,127 @@ static ALWAYS_INLINE struct worker *switch_away(struct worker *w, const struct t
     return w;
 }
 
-static ALWAYS_INLINE struct worker *suspend(struct worker *w, bool timer_needs_keeper)
+/* `next` is what the short way of choosing has found, if it was tried. Returns the worker
+ * that the job is then on, or NULL if it never left. */
+static NOINLINE struct worker *suspend_slowly(struct worker *w, struct choice next, bool polls)
 {
-    int saved_errno = *w->carrier.error;
-    const struct task *next = choose(w, LEVEL_LOW);
-    if (next && timer_needs_keeper)
-        wf_idle_cover_timers(w->scheduler); /* a worker with nothing to do keeps it itself */
-    if (next && next->kind == TASK_RESUME && next->fiber == w->fiber &&
-        may_run_on(w->fiber->job, w))
-        return w;
-    return switch_away(w, next, saved_errno);
+    int error = *w->carrier.error;
+    if (!is_chosen(next) && !is_chosen(next = choose(w)) && !load_relaxed(&w->scheduler->observed))
+        next = wf_search_briefly(w);
+    if (has_duty(w, DUTY_SHARING))
+        lease_step(w);
+    bool goes_on = next.fiber == w->fiber && may_run_on(w->fiber->job, w);
+    w->search.waits_ended += goes_on;
+    if (polls && is_chosen(next) && !goes_on)
+        offer_polled(w);
+    *w->carrier.error = error;
+    return goes_on ? NULL : switch_away(w, next);
 }
 
-struct worker *wf_suspend(struct worker *w)
+void wf_suspend(struct worker *w)
 {
-    return suspend(w, false);
+    if (deque_is_empty(w) && w->front.duties == DUTY_WOKEN && choice_is_routine(w)) {
+        bool latched = own_state_enter(w);
+        struct choice next = {.fiber = woken_take(w)};
+        own_state_leave(w, latched);
+        if (likely(next.fiber && next.fiber != w->fiber))
+            switch_away(w, next);
+        else
+            suspend_slowly(w, next, false);
+        return;
+    }
+    publish(w);
+    note_parking(w);
+    suspend_slowly(w, NO_CHOICE, false);
+}
+
+bool wf_may_poll(const struct worker *w)
+{
+    return w->level == LEVEL_NORMAL && w->ready.tail - load_relaxed(&w->ready.head) < POLL_SLOTS &&
+           may_run_on(w->fiber->job, w) && !load_relaxed(&w->scheduler->observed);
+}
+
+bool wf_park_polling(struct worker *w, const uint64_t *word, uint64_t wanted)
+{
+    publish(w);
+    note_parking(w);
+    bool routine = choice_is_routine(w);
+    bool latched = own_state_enter(w);
+    struct choice next = {.fiber = routine ? woken_take(w) : NULL};
+    polled_add(w, word, wanted);
+    own_state_leave(w, latched);
+    w = likely(next.fiber && !latched) ? switch_away(w, next) : suspend_slowly(w, next, true);
+    if (likely(load_acquire(word) >= wanted))
+        return true;
+    if (w)
+        tally_add(&w->tally.evictions, 1);
+    return false;
+}
+
+/* ---- Boundaries ---- */
+
+/* Leaves the calling job in a list, for `next`. */
+static struct worker *step_aside(struct worker *w, struct choice next, enum list_kind kind,
+                                 int error)
+{
+    publish(w);
+    w->fiber->waiter = NULL;
+    wf_make_ready(w, w->fiber, kind);
+    *w->carrier.error = error;
+    return switch_away(w, next);
+}
+
+struct worker *wf_give_way(struct worker *w)
+{
+    if (!(load_relaxed(&w->front.bell) | (w->front.duties & ~(unsigned)DUTY_SHARING)))
+        return w;
+    int error = *w->carrier.error;
+    struct choice next = wf_choose_interruption(w);
+    if (is_chosen(next) || load_relaxed(&w->sleep.dismissed))
+        return step_aside(w, next, LIST_PAUSED, error);
+    *w->carrier.error = error;
+    return w;
+}
+
+void wf_pass_wait(struct worker *w, const void *object, int64_t deadline)
+{
+    observe(w, EVENT_PASS, object);
+    if (deadline == WEFT_FOREVER)
+        wf_give_way(w);
 }
 
 void weft_yield(void)
 {
     struct worker *w = worker_of_job("weft_yield");
-    int saved_errno = *w->carrier.error;
-    enum level level = w->fiber->job->level;
-    const struct task *next = choose(w, level);
-    if (!next && !load_relaxed(&w->dismissed)) {
-        next = wf_steal(w, level, false);
-        if (!next) {
-            w->turns_to_tick--;
-            return;
-        }
-    }
-    if (next && next != &w->taken) {
-        w->taken = *next; /* the push below may reuse its slot */
-        next = &w->taken;
-    }
-    w->fiber->waiter = NULL;
-    ready_resume(w, w->fiber, RING_YIELDED);
-    switch_away(w, next, saved_errno);
+    int error = *w->carrier.error;
+    enum level level = w->level;
+    publish(w);
+    note_parking(w);
+    struct choice next = NO_CHOICE;
+    /* Jobs that only yield to each other need no careful choice. */
+    if (w->front.duties == 0 && !has_own_work(w) && choice_is_routine(w))
+        next.fiber = wf_take_ready(w, level, LIST_YIELDED, NULL);
+    if (!is_chosen(next))
+        next = wf_choose_carefully(w, level);
+    bool dismissed = load_relaxed(&w->sleep.dismissed);
+    if (!is_chosen(next) && !dismissed && w->search.near_count > 0)
+        next = wf_steal(w, wf_victim(w, w->search.yields++), level, REACH_FIBERS);
+    if (has_duty(w, DUTY_SHARING))
+        lease_step(w);
+    if (is_chosen(next) || dismissed)
+        step_aside(w, next, LIST_YIELDED, error);
+    else
+        *w->carrier.error = error;
 }
 
 /* ---- Plain threads ---- */
 
 enum { THREAD_SPINS, THREAD_SLEEPS, THREAD_WOKEN };
-enum { THREAD_POLLS = 64 };
 
 static bool block_thread(struct waiter *waiter)
 {
-    for (int polls = 0; polls < THREAD_POLLS && load_relaxed(&waiter->futex) == THREAD_SPINS;
-         polls++)
+    for (int pauses = 0; pauses < THREAD_PAUSES && load_relaxed(&waiter->futex) == THREAD_SPINS;
+         pauses++)
         cpu_relax();
     (void)compare_and_swap(&waiter->futex, THREAD_SPINS, THREAD_SLEEPS);
     for (int64_t deadline = waiter->timer.key; load_acquire(&waiter->futex) != THREAD_WOKEN;) {
@@ -101,12 +176,21 @@ static void wake_thread(struct waiter *waiter)
 
 /* ---- Either ---- */
 
-void wf_watch_waiter(struct worker *w, struct waiter *waiter)
+/* On one worker the waker can queue the fiber as cheaply. */
+bool wf_polling_pays(const struct worker *w)
 {
-    if (!w->alone && watch_accepts(w)) {
-        waiter->state = WAITER_WATCHED;
-        watch_add(w, &waiter->state, WAITER_WATCHED);
+    return w->search.near_count > 0 && wf_may_poll(w);
+}
+
+static void suspend_waiter(struct worker *w, struct waiter *waiter)
+{
+    if (waiter->polls) {
+        if (wf_park_polling(w, &waiter->state, WAITER_WOKEN) ||
+            !compare_and_swap(&waiter->state, WAITER_POLLED, WAITER_PARKED))
+            return;
+        w = waiter->fiber->worker;
     }
+    wf_suspend(w);
 }
 
 bool wf_park(struct worker *w, struct waiter *waiter)
@@ -114,33 +198,33 @@ bool wf_park(struct worker *w, struct waiter *waiter)
     if (!w)
         return block_thread(waiter);
     if (likely(waiter->timer.key == WEFT_FOREVER)) {
-        wf_suspend(w);
+        suspend_waiter(w, waiter);
         return true;
     }
-    suspend(w, wf_timer_start(w, waiter));
+    wf_timer_start(w, waiter);
+    suspend_waiter(w, waiter);
     if (load_relaxed(&waiter->claim) == CLAIMED_BY_DEADLINE)
         return false;
     wf_timer_cancel(w, waiter);
     return true;
 }
 
-static bool wake_watched(struct waiter *waiter)
+static bool wake_polled(struct waiter *waiter)
 {
-    return load_acquire(&waiter->state) == WAITER_WATCHED &&
-           compare_and_swap(&waiter->state, WAITER_WATCHED, WAITER_WOKEN);
+    return load_acquire(&waiter->state) == WAITER_POLLED &&
+           compare_and_swap(&waiter->state, WAITER_POLLED, WAITER_WOKEN);
 }
 
-static void wake_from_outside(struct waiter *waiter)
+static NOINLINE void wake_from_outside(struct waiter *waiter)
 {
-    struct weft_scheduler *s = waiter->scheduler;
+    weft_scheduler *s = waiter->scheduler;
     wf_visit_begin(s);
-    observe_on(s, NULL, EVENT_WAKE, waiter);
-    if (wake_watched(waiter)) {
-        fence_after_update(); /* the visitor's fence */
-        ready_notify(s, LEVEL_NORMAL);
-    } else {
-        wf_ready_post_fiber(s, waiter->fiber);
-    }
+    if (load_relaxed(&s->observed))
+        s->services->observe(s, NULL, EVENT_WAKE, waiter);
+    if (waiter->wake)
+        waiter->wake(NULL, waiter);
+    else if (!wake_polled(waiter))
+        wf_post_fiber(s, waiter->fiber);
     wf_visit_end(s);
 }
 
@@ -148,16 +232,16 @@ void wf_wake(struct worker *w, struct waiter *first)
 {
     for (struct waiter *waiter = first, *next; waiter; waiter = next) {
         next = waiter->next_to_wake;
-        if (!waiter->fiber) {
+        if (!waiter->scheduler) {
             wake_thread(waiter);
         } else if (!w || w->scheduler != waiter->scheduler) {
             wake_from_outside(waiter);
         } else {
             observe(w, EVENT_WAKE, waiter);
-            if (wake_watched(waiter))
-                ready_notify(w->scheduler, LEVEL_NORMAL);
-            else
-                ready_resume(w, waiter->fiber, RING_WOKEN);
+            if (unlikely(waiter->wake))
+                waiter->wake(w, waiter);
+            else if (!wake_polled(waiter))
+                wf_make_ready(w, waiter->fiber, LIST_WOKEN);
         }
     }
 }

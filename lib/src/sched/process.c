@@ -2,6 +2,8 @@
 
 #include "os/fatal.h"
 #include "sched/life.h"
+#include "sched/share.h"
+#include "sched/worker.h"
 
 /* Written only in the child of a fork, while it has one thread. */
 static unsigned generation;
@@ -12,9 +14,11 @@ void wf_scheduler_after_fork(void)
     /* A job that forked is a plain thread in the child. If it ends there, the
      * worker's next choice aborts. */
     struct worker *w = current_worker();
-    if (w)
-        fetch_or(&w->scheduler->attention, ATTEND_FORKED);
-    wf_worker = NULL;
+    if (w) {
+        w->scheduler->forked = true;
+        wf_ring(w, BELL_LOOK);
+    }
+    wf_worker_forget();
 }
 
 void wf_process_adopt(struct weft_scheduler *s)

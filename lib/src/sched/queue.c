@@ -2,11 +2,7 @@
 
 #include <stdlib.h>
 
-#ifndef QUEUE_BLOCK_TASKS
-#define QUEUE_BLOCK_TASKS 256
-#endif
-
-enum { MOST_SPARE_BLOCKS = 256 };
+#include "os/fatal.h"
 
 struct queue_block {
     struct queue_block *next, *previous;
@@ -38,10 +34,18 @@ struct task *wf_queue_append(struct queue *queue)
     return &queue->last->tasks[queue->filled++];
 }
 
+struct task *wf_queue_append_or_abort(struct queue *queue)
+{
+    struct task *task = wf_queue_append(queue);
+    if (!task)
+        wf_fatal("out of memory for the queue of jobs, in weft_kick or a call like it");
+    return task;
+}
+
 /* A load that repeats allocates only the first time, and a rare burst gives its memory back. */
 static void keep_spare(struct queue *queue, struct queue_block *block)
 {
-    if (queue->spare_count == MOST_SPARE_BLOCKS) {
+    if (queue->spare_count == QUEUE_SPARE_BLOCKS) {
         free(block);
         return;
     }
@@ -50,41 +54,53 @@ static void keep_spare(struct queue *queue, struct queue_block *block)
     queue->spare = block;
 }
 
-static const struct task *take_oldest(struct queue *queue)
+/* The queue is not empty. */
+static const struct task *at_end(struct queue *queue, enum queue_end end)
 {
-    if (queue->taken == QUEUE_BLOCK_TASKS) {
+    if (end == QUEUE_OLDEST && queue->taken == QUEUE_BLOCK_TASKS) {
         struct queue_block *emptied = queue->first;
         queue->first = emptied->next;
         queue->taken = 0;
         keep_spare(queue, emptied);
-    }
-    return &queue->first->tasks[queue->taken++];
-}
-
-static const struct task *take_newest(struct queue *queue)
-{
-    if (queue->filled == 0) {
+    } else if (end == QUEUE_NEWEST && queue->filled == 0) {
         struct queue_block *emptied = queue->last;
         queue->last = emptied->previous;
         queue->last->next = NULL;
         queue->filled = QUEUE_BLOCK_TASKS;
         keep_spare(queue, emptied);
     }
-    return &queue->last->tasks[--queue->filled];
+    return end == QUEUE_OLDEST ? &queue->first->tasks[queue->taken]
+                               : &queue->last->tasks[queue->filled - 1];
 }
 
-size_t wf_queue_take(struct queue *queue, enum queue_end end, struct task *out, size_t most)
+size_t wf_queue_take(struct queue *queue, enum queue_end end, const void *done, struct task *out,
+                     size_t most)
 {
     latch_close(&queue->latch);
-    size_t half = (queue->length + 1) / 2;
-    size_t count = half < most ? half : most;
-    for (size_t i = 0; i < count; i++)
-        out[i] = *(end == QUEUE_OLDEST ? take_oldest(queue) : take_newest(queue));
+    size_t count = 0;
+    for (; count < most && count < queue->length; count++) {
+        const struct task *task = at_end(queue, end);
+        if (done && task->call.done != done)
+            break;
+        out[count] = *task;
+        queue->taken += end == QUEUE_OLDEST;
+        queue->filled -= end == QUEUE_NEWEST;
+    }
     store_relaxed(&queue->length, queue->length - count);
     if (queue->length == 0 && queue->first == queue->last)
         queue->taken = queue->filled = 0;
     latch_open(&queue->latch);
     return count;
+}
+
+bool wf_queue_peek(struct queue *queue, struct task *out)
+{
+    latch_close(&queue->latch);
+    bool found = queue->length > 0;
+    if (found)
+        *out = *at_end(queue, QUEUE_OLDEST);
+    latch_open(&queue->latch);
+    return found;
 }
 
 static void free_blocks(struct queue_block *block)

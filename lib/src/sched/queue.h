@@ -1,10 +1,8 @@
-/* An unbounded queue of tasks behind a latch, for what does not go through a
- * ring: its backlog, submitted jobs, and mail for one worker.
+/* An unbounded queue of tasks behind a latch: a ring's backlog, or the jobs of an inbox.
  * A zeroed queue is empty. */
 #ifndef WEFT_QUEUE_H
 #define WEFT_QUEUE_H
 
-#include "base/latch.h"
 #include "sched/task.h"
 
 struct queue {
@@ -15,19 +13,24 @@ struct queue {
     unsigned spare_count;
 };
 
-static inline bool queue_is_empty(const struct queue *queue)
+static inline size_t queue_length(const struct queue *queue)
 {
-    return load_relaxed(&queue->length) == 0;
+    return load_relaxed(&queue->length);
 }
 
-/* With the latch closed: adds a task, to be filled in before the latch opens.
- * NULL: out of memory. */
+/* With the latch: adds a task, to be filled in before the latch opens. Now and then that
+ * allocates a block. NULL: out of memory. */
 struct task *wf_queue_append(struct queue *queue);
+/* Likewise, for callers that cannot fail. */
+struct task *wf_queue_append_or_abort(struct queue *queue);
 
 enum queue_end { QUEUE_OLDEST, QUEUE_NEWEST };
 
-/* Takes up to `most` tasks, and no more than half of them, rounded up. */
-size_t wf_queue_take(struct queue *queue, enum queue_end end, struct task *out, size_t most);
+/* Takes up to `most` tasks from one end, while they count on `done`. NULL matches any. */
+size_t wf_queue_take(struct queue *queue, enum queue_end end, const void *done, struct task *out,
+                     size_t most);
+/* Copies the oldest task, if there is one. */
+bool wf_queue_peek(struct queue *queue, struct task *out);
 
 void wf_queue_free(struct queue *queue);
 

@@ -1,131 +1,146 @@
 #include "sched/ready.h"
 
-#include "os/fatal.h"
-#include "sched/counter.h"
-#include "sched/process.h"
+#include "sched/idle.h"
+#include "sched/inbox.h"
 
-#define BATCH (RING_SLOTS / 4)
+/* ---- The owner ---- */
 
-void wf_ready_notify_carefully(struct weft_scheduler *s, enum level level)
+void wf_make_ready(struct worker *w, struct fiber *fiber, enum list_kind kind)
 {
-    unsigned attention = attention_of(s);
-    if (attention & (ATTEND_PRIORITIES | ATTEND_FENCES))
-        fence_full(); /* the hint fence, or the pusher's fence in full */
-    if ((attention & ATTEND_PRIORITIES) && !load_relaxed(&s->level_hints[level])) {
-        store_relaxed(&s->level_hints[level], true);
-        tally_shared_write(current_worker());
-    }
-    if (load_relaxed(&s->sleepers) > 0)
-        wf_idle_wake_any(s);
-}
-
-void wf_ready_use_priorities(struct weft_scheduler *s)
-{
-    if (attention_of(s) & ATTEND_PRIORITIES)
+    if (unlikely(!may_run_on(fiber->job, w))) {
+        wf_post_fiber(w->scheduler, fiber);
         return;
-    store_relaxed(&s->level_hints[LEVEL_NORMAL], true);
-    fetch_or(&s->attention, ATTEND_PRIORITIES);
-}
-
-__attribute__((noreturn)) static void no_memory_to_queue(void)
-{
-    wf_fatal("out of memory for the queue of ready jobs, in weft_kick or a call that wakes a job");
-}
-
-struct task *wf_ready_make_room(struct worker *w, enum level level, enum ring_kind kind)
-{
-    struct ring_end *end = &w->ends[level][kind];
-    struct queue *backlog = &w->shelves[level][kind].backlog;
-    struct task *room = NULL;
-    for (unsigned steps = 0; !(room = ring_reserve(end));) {
-        int moved = 0;
-        latch_close(&backlog->latch);
-        for (const struct task *task;
-             moved < RING_SLOTS / 2 && (task = ring_take_oldest(end, w->alone)); moved++) {
-            struct task *copy = wf_queue_append(backlog);
-            if (!copy)
-                no_memory_to_queue();
-            *copy = *task;
-        }
-        latch_open(&backlog->latch);
-        if (moved == 0)
-            wf_back_off(&steps); /* a thief is copying the oldest */
     }
-    return room;
+    enum level level = fiber->level;
+    bool movable = fiber_is_movable(fiber);
+    if (unlikely(level != w->level))
+        wf_share(w);
+    bool latched = own_state_enter(w);
+    list_append(&w->ready.lists[level][kind], fiber);
+    own_state_leave(w, latched);
+    if (unlikely(latched) && movable)
+        notify(w->scheduler, level);
+    if (kind == LIST_WOKEN && level <= w->level)
+        set_duty(w, level == w->level ? DUTY_WOKEN : DUTY_LOOK, true);
 }
 
-const struct task *wf_ready_take_batch(struct worker *w, struct queue *queue, enum queue_end end)
+struct fiber *wf_take_ready(struct worker *w, enum level level, enum list_kind kind,
+                            const void *done)
 {
-    struct task batch[BATCH];
-    size_t count = wf_queue_take(queue, end, batch, BATCH);
-    if (count == 0)
+    struct list *list = &w->ready.lists[level][kind];
+    bool polls = level == LEVEL_NORMAL && kind == LIST_WOKEN && has_duty(w, DUTY_POLLING);
+    if (list_is_empty(list) && !polls)
         return NULL;
-    enum level level = batch[0].level;
-    for (size_t i = count - 1; i > 0; i--) {
-        *ready_reserve(w, level, RING_JOBS) = batch[i];
-        ring_publish(&w->ends[level][RING_JOBS]);
-    }
-    if (count > 1)
-        ready_notify(w->scheduler, level); /* a sleeper's last look may have missed them */
-    w->taken = batch[0];
-    return &w->taken;
+    bool latched = own_state_enter(w);
+    struct fiber *fiber = polls ? woken_take(w) : list_take(list, done);
+    own_state_leave(w, latched);
+    return fiber;
 }
 
-bool wf_ready_post(struct weft_scheduler *s, int place, const struct task *task,
-                   weft_counter *raise)
+bool wf_some_poll_is_over(struct worker *w)
 {
-    struct inbox *inbox = place == PLACE_MAIN ? &s->for_main : &s->for_any;
-    struct queue *queues = place >= 0                  ? s->workers[place].mail
-                           : task->kind == TASK_RESUME ? inbox->woken
-                                                       : inbox->jobs;
-    struct queue *queue = &queues[task->level];
-    latch_close(&queue->latch);
-    struct task *copy = wf_queue_append(queue);
-    if (copy) {
-        *copy = *task;
-        if (raise)
-            counter_raise(raise, 1);
-    }
-    latch_open(&queue->latch);
-    if (!copy)
-        return false;
-
-    const struct worker *caller = current_worker();
-    struct worker *target = &s->workers[place < 0 ? 0 : place];
-    if (place == PLACE_ANY) {
-        fence_full(); /* the visitor's fence */
-        ready_notify(s, task->level);
-    } else if (target != caller) {
-        wf_idle_wake(target, place != PLACE_MAIN);
-    }
-    return true;
+    bool latched = own_state_enter(w), over = false;
+    for (uint32_t at = w->ready.head; at != w->ready.tail && !over; at++)
+        over = polled_is_over(polled_at(&w->ready, at));
+    own_state_leave(w, latched);
+    return over;
 }
 
-void wf_ready_post_fiber(struct weft_scheduler *s, struct fiber *fiber)
+void wf_offer_polled(struct worker *w)
 {
-    struct task task = {0};
-    set_resume_task(&task, fiber, fiber->job->level);
-    if (!wf_ready_post(s, fiber->job->place, &task, NULL))
-        no_memory_to_queue();
+    fence_full(); /* the publisher's fence */
+    if (load_relaxed(&w->scheduler->sleepers) && wf_polls_for_thieves(w))
+        wf_idle_summon(w->scheduler, LEVEL_NORMAL);
 }
 
-bool wf_ready_has_mail(const struct worker *w)
+void wf_evict(struct worker *w, uint32_t position)
 {
-    for (int level = 0; level < LEVELS; level++)
-        if (!queue_is_empty(&w->mail[level]) ||
-            (w->is_main && !inbox_is_empty(&w->scheduler->for_main, level)))
+    struct ready *ready = &w->ready;
+    while (has_duty(w, DUTY_POLLING)) {
+        bool latched = own_state_enter(w);
+        bool due = (int32_t)(position - ready->head) > 0;
+        struct fiber *fiber = due ? polled_remove(ready, ready->head) : NULL;
+        set_duty(w, DUTY_POLLING, ready->head != ready->tail);
+        own_state_leave(w, latched);
+        if (!fiber)
+            return;
+        wf_make_ready(w, fiber, LIST_WOKEN);
+    }
+}
+
+void wf_give_up_fibers(struct worker *w)
+{
+    wf_evict(w, w->ready.tail);
+    for (enum level level = 0; level < LEVELS; level++)
+        for (enum list_kind kind = 0; kind < LIST_KINDS; kind++)
+            for (struct fiber *fiber; (fiber = wf_take_ready(w, level, kind, NULL));)
+                wf_post_fiber(w->scheduler, fiber);
+}
+
+/* ---- Thieves ---- */
+
+static bool may_poll_any(const struct ready *ready)
+{
+    return load_relaxed(&ready->head) != load_relaxed(&ready->tail);
+}
+
+static bool lists_offer(const struct ready *ready, enum level level)
+{
+    for (enum list_kind kind = 0; kind < LIST_KINDS; kind++)
+        if (load_relaxed(&ready->lists[level][kind].movable) > 0)
             return true;
     return false;
 }
 
-void wf_visit_begin(struct weft_scheduler *s)
+/* With the latch. Returns `tail` if there is none. */
+static uint32_t find_polled(struct ready *ready, bool even_if_waiting)
 {
-    if (wf_predates_fork(s))
-        wf_fatal_after_fork();
-    fetch_add(&s->visitors, 1);
+    uint32_t at = ready->head;
+    while (at != ready->tail && !((even_if_waiting || polled_is_over(polled_at(ready, at))) &&
+                                  fiber_is_movable(polled_at(ready, at)->fiber)))
+        at++;
+    return at;
 }
 
-void wf_visit_end(struct weft_scheduler *s)
+static struct fiber *take_for_thief(struct ready *ready, enum level level, bool evict)
 {
-    fetch_add(&s->visitors, -1);
+    struct fiber *fiber = list_take_movable(&ready->lists[level][LIST_WOKEN]);
+    uint32_t at = !fiber && level == LEVEL_NORMAL ? find_polled(ready, evict) : ready->tail;
+    if (at != ready->tail)
+        return polled_remove(ready, at);
+    for (enum list_kind kind = LIST_PAUSED; kind < LIST_KINDS && !fiber; kind++)
+        fiber = list_take_movable(&ready->lists[level][kind]);
+    return fiber;
+}
+
+struct fiber *wf_steal_fiber(struct worker *victim, enum level level, bool evict)
+{
+    struct ready *ready = &victim->ready;
+    if (!is_sharing(victim) ||
+        !(lists_offer(ready, level) || (level == LEVEL_NORMAL && may_poll_any(ready))))
+        return NULL;
+    latch_close(&ready->latch);
+    struct fiber *fiber = is_sharing(victim) ? take_for_thief(ready, level, evict) : NULL;
+    if (fiber)
+        store_relaxed(&ready->thefts, ready->thefts + 1);
+    latch_open(&ready->latch);
+    return fiber;
+}
+
+bool wf_offers(struct worker *victim, enum level level)
+{
+    return !ring_is_empty(&victim->tasks[level].ring) ||
+           queue_length(&victim->tasks[level].backlog) > 0 ||
+           (is_sharing(victim) && lists_offer(&victim->ready, level));
+}
+
+bool wf_polls_for_thieves(struct worker *victim)
+{
+    struct ready *ready = &victim->ready;
+    if (!may_poll_any(ready))
+        return false;
+    latch_close(&ready->latch);
+    bool found = !is_sharing(victim) || find_polled(ready, true) != ready->tail;
+    latch_open(&ready->latch);
+    return found;
 }

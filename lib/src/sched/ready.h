@@ -1,83 +1,101 @@
-/* Making a task ready: onto the worker's own rings, into mail, or from outside. */
+/* A worker's fibers that are ready, or whose readiness it polls.
+ *
+ * A polled fiber waits for a word to reach a value, and its waker queues nothing. So it resumes
+ * where its stack is cached, and a dependency between two cores moves one line. The word may be
+ * freed once the fiber resumes, so it is read only by whoever may touch the entry (share.h).
+ * Evicting a polled fiber resumes it early, and it then waits in some other way. */
 #ifndef WEFT_READY_H
 #define WEFT_READY_H
 
-#include "sched/idle.h"
-#include "sched/state.h"
+#include "sched/share.h"
 
-void wf_ready_notify_carefully(struct weft_scheduler *s, enum level level);
-
-/* Follows each store that makes a task of `level` ready for any worker. */
-static inline void ready_notify(struct weft_scheduler *s, enum level level)
+static inline struct polled *polled_at(struct ready *ready, uint32_t position)
 {
-    fence_light(); /* the pusher's fence */
-    if (unlikely((attention_of(s) & (ATTEND_PRIORITIES | ATTEND_FENCES)) |
-                 (unsigned)load_relaxed(&s->sleepers)))
-        wf_ready_notify_carefully(s, level);
+    return &ready->polled[position % POLL_SLOTS];
 }
 
-/* Must come before the first task that is not of normal priority. */
-void wf_ready_use_priorities(struct weft_scheduler *s);
-
-struct task *wf_ready_make_room(struct worker *w, enum level level, enum ring_kind kind);
-
-/* Returns a task to fill in; ring_publish and ready_notify follow. */
-static inline struct task *ready_reserve(struct worker *w, enum level level, enum ring_kind kind)
+static inline bool polled_is_over(const struct polled *entry)
 {
-    struct task *task = ring_reserve(&w->ends[level][kind]);
-    return likely(task) ? task : wf_ready_make_room(w, level, kind);
+    return load_acquire(entry->word) >= entry->wanted;
 }
 
-static inline void ready_push(struct worker *w, enum ring_kind kind, const struct task *task)
+static inline struct fiber *polled_remove(struct ready *ready, uint32_t position)
 {
-    *ready_reserve(w, task->level, kind) = *task;
-    ring_publish(&w->ends[task->level][kind]);
-    ready_notify(w->scheduler, task->level);
+    struct fiber *fiber = polled_at(ready, position)->fiber;
+    for (; position != ready->head; position--)
+        *polled_at(ready, position) = *polled_at(ready, position - 1);
+    store_relaxed(&ready->head, position + 1);
+    return fiber;
 }
 
-/* Queues `task` for the worker that `place` names, or with PLACE_ANY for all.
- * Raises `raise`, which may be NULL, unless it fails for lack of memory. */
-bool wf_ready_post(struct weft_scheduler *s, int place, const struct task *task,
-                   weft_counter *raise);
+/* ---- The owner, between own_state_enter and own_state_leave ---- */
 
-/* Sends a suspended job to where it may run. Needs no worker. */
-void wf_ready_post_fiber(struct weft_scheduler *s, struct fiber *fiber);
-
-static inline void set_resume_task(struct task *task, struct fiber *fiber, enum level level)
+static ALWAYS_INLINE void polled_add(struct worker *w, const uint64_t *word, uint64_t wanted)
 {
-    task->kind = TASK_RESUME;
-    task->level = (uint8_t)level;
-    task->done = NULL;
-    task->fiber = fiber;
+    *polled_at(&w->ready, w->ready.tail) = (struct polled){word, wanted, w->fiber};
+    store_relaxed(&w->ready.tail, w->ready.tail + 1);
+    set_duty(w, DUTY_POLLING, true);
+    w->fairness.vain_polls = 0;
 }
 
-/* Makes a suspended job ready on `w`, if it may run there. */
-static inline void ready_resume(struct worker *w, struct fiber *fiber, enum ring_kind kind)
+static ALWAYS_INLINE struct fiber *polled_take(struct worker *w)
 {
-    if (unlikely(fiber->job->place != PLACE_ANY) &&
-        (kind != RING_YIELDED || !may_run_on(fiber->job, w))) {
-        wf_ready_post_fiber(w->scheduler, fiber);
-        return;
-    }
-    enum level level = fiber->job->level;
-    set_resume_task(ready_reserve(w, level, kind), fiber, level);
-    ring_publish(&w->ends[level][kind]);
-    ready_notify(w->scheduler, level);
+    struct ready *ready = &w->ready;
+    struct fiber *fiber = NULL;
+    for (uint32_t at = ready->head; at != ready->tail && !fiber; at++)
+        if (polled_is_over(polled_at(ready, at)))
+            fiber = polled_remove(ready, at);
+    if (ready->head == ready->tail)
+        set_duty(w, DUTY_POLLING, false);
+    return fiber;
 }
 
-/* Takes a batch from `queue`, returns its first task and keeps the rest among the jobs of `w`. */
-const struct task *wf_ready_take_batch(struct worker *w, struct queue *queue, enum queue_end end);
-
-static inline bool inbox_is_empty(const struct inbox *inbox, enum level level)
+/* A woken or polled fiber of normal priority. The two kinds take turns. */
+static ALWAYS_INLINE struct fiber *woken_take(struct worker *w)
 {
-    return queue_is_empty(&inbox->woken[level]) && queue_is_empty(&inbox->jobs[level]);
+    struct list *woken = &w->ready.lists[LEVEL_NORMAL][LIST_WOKEN];
+    struct fiber *fiber = NULL;
+    if (has_duty(w, DUTY_POLLING) && (!woken->first || (w->fairness.choices_to_turn & 1)))
+        fiber = polled_take(w);
+    if (!fiber)
+        fiber = list_take_after(woken, NULL);
+    set_duty(w, DUTY_WOKEN, woken->first != NULL);
+    return fiber;
 }
 
-bool wf_ready_has_mail(const struct worker *w);
+/* ---- The owner, outside them ---- */
 
-/* Bracket a call by a thread that is no worker of `s`. Entering needs something
- * else to keep `s` alive, such as one of its jobs that still waits. */
-void wf_visit_begin(struct weft_scheduler *s);
-void wf_visit_end(struct weft_scheduler *s);
+/* Makes a suspended job ready here, or sends it to where it may run. */
+void wf_make_ready(struct worker *w, struct fiber *fiber, enum list_kind kind);
+
+/* See list_take. */
+struct fiber *wf_take_ready(struct worker *w, enum level level, enum list_kind kind,
+                            const void *done);
+
+bool wf_some_poll_is_over(struct worker *w);
+void wf_offer_polled(struct worker *w);
+
+/* For a worker that goes on to other work: a thief may have to poll in its place. */
+static inline void offer_polled(struct worker *w)
+{
+    if (has_duty(w, DUTY_POLLING) && (has_duty(w, DUTY_SHARING) || load_relaxed(&w->front.bell)))
+        wf_offer_polled(w);
+}
+
+/* Counts the polled fibers before `position` as woken. */
+void wf_evict(struct worker *w, uint32_t position);
+
+/* Sends all its fibers to inboxes, for a thread that stops serving. */
+void wf_give_up_fibers(struct worker *w);
+
+/* ---- Thieves. They see nothing of a worker that is private. ---- */
+
+/* With `evict`, a polled fiber will do even though its wait goes on. */
+struct fiber *wf_steal_fiber(struct worker *victim, enum level level, bool evict);
+
+/* Whether it has a public task or a listed fiber of `level` for others. */
+bool wf_offers(struct worker *victim, enum level level);
+/* Whether it polls a fiber that may move. */
+bool wf_polls_for_thieves(struct worker *victim);
 
 #endif

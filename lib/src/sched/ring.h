@@ -2,23 +2,13 @@
  * end; thieves take the oldest.
  *
  * Tasks have consecutive indices. Whoever swaps a slot's ticket from index + 1 to
- * 0 has that task. As the contest is in the slot, the owner's end is private,
+ * 0 has that task. As the contest is in the slot, the owner's end is its own,
  * and a steal moves one cache line from the owner to the thief.
  */
 #ifndef WEFT_RING_H
 #define WEFT_RING_H
 
-#include "base/atomic.h"
 #include "sched/task.h"
-
-#ifndef RING_SLOTS
-#define RING_SLOTS 128
-#endif
-
-struct slot {
-    uint64_t ticket; /* released by ring_publish, acquired by the swap that takes it */
-    struct task task;
-} __attribute__((aligned(CACHE_LINE)));
 
 struct ring {
     /* Released by whoever took the oldest task, once it has no more use for the
@@ -27,7 +17,7 @@ struct ring {
     OWN_LINES struct slot slots[RING_SLOTS];
 };
 
-/* The owner's part, which lives with its other private state. */
+/* The owner's part, which no thief reads. */
 struct ring_end {
     struct ring *ring;
     uint64_t next;  /* the index of the next push */
@@ -45,14 +35,9 @@ static inline bool ring_holds(struct ring *ring, uint64_t index)
     return load_acquire(&ring_slot(ring, index)->ticket) == index + 1;
 }
 
-/* `alone`: no other thread takes from this ring. */
-static inline bool ring_claim(struct ring *ring, uint64_t index, bool alone)
+static inline bool ring_claim(struct ring *ring, uint64_t index)
 {
-    uint64_t *ticket = &ring_slot(ring, index)->ticket;
-    if (!alone)
-        return compare_and_swap(ticket, index + 1, 0);
-    store_relaxed(ticket, 0);
-    return true;
+    return compare_and_swap(&ring_slot(ring, index)->ticket, index + 1, 0);
 }
 
 /* ---- The owner. A task that it takes stays valid until its next push. ---- */
@@ -79,36 +64,45 @@ static inline void ring_publish(struct ring_end *end)
     store_release(&ring_slot(end->ring, index)->ticket, index + 1);
 }
 
-/* Takes the newest task; if `done` is given, only one that counts on it. */
-static inline const struct task *ring_take_newest(struct ring_end *end, const weft_counter *done,
-                                                  bool alone)
+/* Whether the newest task, unless it has been stolen, counts on `done`. NULL matches any. */
+static inline bool ring_ends_with(const struct ring_end *end, const void *done)
 {
-    if (!ring_may_hold_tasks(end))
+    return ring_may_hold_tasks(end) &&
+           (!done || ring_slot(end->ring, end->next - 1)->task.call.done == done);
+}
+
+static inline const struct task *ring_take_newest(struct ring_end *end, const void *done)
+{
+    if (!ring_ends_with(end, done))
         return NULL;
     uint64_t index = end->next - 1;
-    const struct task *task = &ring_slot(end->ring, index)->task;
-    if (done && task->done != done)
-        return NULL;
-    if (unlikely(!ring_claim(end->ring, index, alone))) {
+    if (unlikely(!ring_claim(end->ring, index))) {
         end->floor = end->next; /* thieves take in order */
         return NULL;
     }
     end->next = index;
-    return task;
+    return &ring_slot(end->ring, index)->task;
 }
 
-/* Also fails while a thief is copying the oldest task. */
-static inline const struct task *ring_take_oldest(struct ring_end *end, bool alone)
+/* Does not take it. */
+static inline const struct task *ring_oldest(struct ring_end *end)
 {
     if (!ring_may_hold_tasks(end))
         return NULL;
     uint64_t index = load_acquire(&end->ring->oldest);
     end->floor = index > end->floor ? index : end->floor;
-    if (index == end->next || !ring_claim(end->ring, index, alone))
+    return ring_may_hold_tasks(end) ? &ring_slot(end->ring, end->floor)->task : NULL;
+}
+
+/* Also fails while a thief is copying the oldest task. */
+static inline const struct task *ring_take_oldest(struct ring_end *end)
+{
+    const struct task *task = ring_oldest(end);
+    if (!task || load_acquire(&end->ring->oldest) != end->floor ||
+        !ring_claim(end->ring, end->floor))
         return NULL;
-    store_release(&end->ring->oldest, index + 1);
-    end->floor = index + 1;
-    return &ring_slot(end->ring, index)->task;
+    store_release(&end->ring->oldest, ++end->floor);
+    return task;
 }
 
 /* ---- Any thread ---- */
@@ -117,7 +111,7 @@ static inline const struct task *ring_take_oldest(struct ring_end *end, bool alo
 static inline bool ring_steal(struct ring *ring, struct task *out)
 {
     uint64_t index = load_acquire(&ring->oldest);
-    if (!ring_holds(ring, index) || !ring_claim(ring, index, false))
+    if (!ring_holds(ring, index) || !ring_claim(ring, index))
         return false;
     *out = ring_slot(ring, index)->task;
     store_release(&ring->oldest, index + 1);

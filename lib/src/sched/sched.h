@@ -1,13 +1,23 @@
 /* All that the primitives, memory and debugging may know of the scheduler, and all that it
- * knows of them. */
+ * knows of them. README.md defines the nouns. */
 #ifndef WEFT_SCHED_H
 #define WEFT_SCHED_H
 
+#include "base/atomic.h"
+
+/* The library uses the inline paths of weft.h too, with its own atomics. */
+#define WEFT_NO_INLINE
+#define WEFT_LOAD_ load_relaxed
+#define WEFT_ACQUIRE_ load_acquire
+#define WEFT_RELEASE_ store_release
+#define WEFT_LIGHT_FENCE_ fence_light
 #include <weft.h>
+#include <weft/inline.h>
 
 #include "arch/context.h"
 #include "base/heap.h"
 #include "base/pool.h"
+#include "sched/tuning.h"
 
 struct worker;
 
@@ -26,7 +36,6 @@ struct job {
     struct scratch *scratch; /* both NULL until first used; see services.end_job */
     struct locals *locals;
     int16_t place;
-    uint8_t level;
 };
 
 /* Only the worker that is on a fiber writes here, or the one that has it in a list. */
@@ -36,9 +45,11 @@ struct fiber {
     struct job *job;       /* the innermost; NULL while it is in the worker's loop */
     bool occupied;         /* released by a worker that has switched away */
     bool held;             /* by weft_dump, which alone writes this; see dump.c */
+    uint8_t level;         /* of all its jobs */
 
-    const void *signalled[2]; /* the watched words that it last changed; never dereferenced */
-    struct waiter *waiter;    /* while it is parked */
+    struct waiter *waiter; /* while it is parked */
+    struct fiber *next;    /* while it is in a list */
+    const void *done;      /* the counter of its outermost job */
     struct spare spare;
 
     /* Set by services.make_fiber, or at the latest when the fiber is first entered. */
@@ -63,9 +74,8 @@ enum event {
     EVENT_END,
     EVENT_SUSPEND, /* fiber->waiter says for what, or is NULL */
     EVENT_RESUME,  /* likewise */
-    /* These two come before the wake-up that they announce, and there may be no job. */
-    EVENT_WAKE,   /* with the waiter */
-    EVENT_SIGNAL, /* with a counter, under its latch, for the waiter in its seat */
+    EVENT_WAKE,    /* with the waiter, before the wake-up; there may be no job */
+    EVENT_PASS,    /* with the object of a wait that was already over */
 };
 
 struct services {
@@ -111,6 +121,7 @@ static inline const struct parts *parts_of(const weft_scheduler *s)
 
 /* A worker begins with the same fields. */
 struct worker_head {
+    weft_worker_ front;
     weft_scheduler *scheduler;
     struct fiber *fiber; /* the one it is on */
     struct fiber *left;  /* the one it has just switched from */
@@ -136,24 +147,10 @@ static inline int index_of_worker(const struct worker *w)
     return WORKER_HEAD(w, index);
 }
 
-extern FAST_THREAD_LOCAL struct worker *wf_worker;
-
-struct worker *wf_read_worker(void);
-
-/* NULL on a plain thread. A compiler may keep the address of a thread-local over
- * a switch, so it must never see that of wf_worker. */
-static inline struct worker *current_worker(void)
+/* NULL on a plain thread. */
+static ALWAYS_INLINE struct worker *current_worker(void)
 {
-#if defined(__x86_64__) && defined(__LP64__) && defined(WF_INITIAL_EXEC)
-    struct worker *worker;
-    __asm__ volatile("mov wf_worker@gottpoff(%%rip), %0\n\tmov %%fs:(%0), %0"
-                     : "=r"(worker)
-                     :
-                     : "memory");
-    return worker;
-#else
-    return wf_read_worker();
-#endif
+    return (struct worker *)weft_worker_now_();
 }
 
 __attribute__((noreturn, cold)) void wf_outside_job(const char *call);
@@ -165,6 +162,19 @@ static inline struct worker *worker_of_job(const char *call)
         wf_outside_job(call);
     return w;
 }
+
+/* What the worker would do if the running job waited. */
+enum other_work {
+    OTHER_WORK_NONE,
+    OTHER_WORK_JOB,   /* it would start a job, on another stack */
+    OTHER_WORK_FIBER, /* it would resume one; or no other worker runs, so spinning is useless */
+};
+
+enum other_work wf_other_work(struct worker *w);
+
+/* weft_for, with a name for its ranges. */
+void wf_for(size_t count, size_t batch, weft_priority priority, weft_range_fn *fn, void *arg,
+            const char *name);
 
 /* ---- For cold code. These are in access.c. ---- */
 
@@ -205,26 +215,28 @@ int64_t wf_counter_peek(const weft_counter *c);
  * latch, so a time-out loses nothing that a waker has handed over.
  */
 
-/* Even, like the stamps of a latch, since a watch polls either. */
-enum waiter_state { WAITER_PARKED = 0, WAITER_WATCHED = 2, WAITER_WOKEN = 4 };
+enum waiter_state { WAITER_PARKED, WAITER_POLLED, WAITER_WOKEN };
 
 /* Of a waiter with a deadline: who wakes it. */
 enum waiter_claim { UNCLAIMED, CLAIMED_BY_WAKER, CLAIMED_BY_DEADLINE };
 
 struct waiter {
     uint64_t state;
-    struct fiber *fiber; /* NULL for a plain thread */
-    struct weft_scheduler *scheduler;
+    struct fiber *fiber;
+    weft_scheduler *scheduler; /* NULL for a plain thread */
+    /* Called in place of a wake-up, for a waiter that is neither job nor thread. */
+    void (*wake)(struct worker *w, struct waiter *waiter);
     struct waiter *next_to_wake;
     uint32_t futex; /* of a plain thread */
     uint32_t claim;
+    bool polls;
 
     /* Under the object's latch. */
     bool served;
     int result;
     void *item;
     union {
-        struct heap_node by_value; /* on a counter */
+        struct heap_node by_value; /* on a counter or a progress */
         struct {
             struct waiter *next, *previous; /* on any other object */
         };
@@ -236,16 +248,17 @@ struct waiter {
     struct heap_node timer; /* its key is the deadline */
 };
 
-/* `w` is the calling worker, or NULL on a plain thread. */
-static inline void waiter_init(struct waiter *waiter, struct worker *w, const char *call,
-                               void *object, int64_t deadline)
+/* Whether wf_park_polling is allowed now. */
+bool wf_may_poll(const struct worker *w);
+
+/* Suspends the calling job until `*word` is `wanted` or more, with nobody to wake it. Returns
+ * false if the wait grows long, and the caller must then wait in some other way. */
+bool wf_park_polling(struct worker *w, const uint64_t *word, uint64_t wanted);
+
+/* All that a dump needs. `w` is the calling worker, or NULL on a plain thread. */
+static inline void waiter_describe(struct waiter *waiter, struct worker *w, const char *call,
+                                   void *object, int64_t deadline)
 {
-    waiter->state = WAITER_PARKED;
-    waiter->fiber = w ? fiber_of(w) : NULL;
-    waiter->scheduler = w ? scheduler_of(w) : NULL;
-    waiter->futex = 0;
-    waiter->claim = UNCLAIMED;
-    waiter->served = false;
     waiter->call = call;
     waiter->object = object;
     waiter->timer.key = deadline;
@@ -253,14 +266,46 @@ static inline void waiter_init(struct waiter *waiter, struct worker *w, const ch
         fiber_of(w)->waiter = waiter;
 }
 
+static inline void waiter_init_unpolled(struct waiter *waiter, struct worker *w, const char *call,
+                                        void *object, int64_t deadline)
+{
+    waiter_describe(waiter, w, call, object, deadline);
+    waiter->state = WAITER_PARKED;
+    waiter->fiber = w ? fiber_of(w) : NULL;
+    waiter->scheduler = w ? scheduler_of(w) : NULL;
+    waiter->wake = NULL;
+    waiter->futex = 0;
+    waiter->claim = UNCLAIMED;
+    waiter->polls = waiter->served = false;
+}
+
+bool wf_polling_pays(const struct worker *w);
+
+/* For a wait that may well be short. */
+static inline void waiter_init(struct waiter *waiter, struct worker *w, const char *call,
+                               void *object, int64_t deadline)
+{
+    waiter_init_unpolled(waiter, w, call, object, deadline);
+    if (w && wf_polling_pays(w)) {
+        waiter->polls = true;
+        waiter->state = WAITER_POLLED;
+    }
+}
+
+void wf_pass_wait(struct worker *w, const void *object, int64_t deadline);
+
+/* For a wait on a counter or progress that was already over. With no deadline it is a boundary. */
+static ALWAYS_INLINE void pass_wait(struct worker *w, const void *object, int64_t deadline)
+{
+    if (w && weft_is_wanted_((const weft_worker_ *)w))
+        wf_pass_wait(w, object, deadline);
+}
+
 static inline bool deadline_has_passed(int64_t deadline)
 {
     return unlikely(deadline != WEFT_FOREVER) &&
            (deadline <= 0 || (deadline <= wf_now_at_most() && deadline <= wf_now()));
 }
-
-/* Before any waker can find the waiter: has `w` poll for it, where that pays. */
-void wf_watch_waiter(struct worker *w, struct waiter *waiter);
 
 /* Returns false if the deadline woke the waiter. */
 bool wf_park(struct worker *w, struct waiter *waiter);

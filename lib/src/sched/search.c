@@ -1,123 +1,195 @@
-/* A searcher takes cache lines from busy workers and time from other threads, so
- * it adapts three habits to what has paid:
+/* A searcher takes cache lines from busy workers and time from other threads, so it learns:
  *
  * Spin: how long it searches. A spin that a long sleep follows was wasted.
  *
- * Patience: how many polls pass before it looks at other workers' woken fibers.
- * Their owners mostly take them soon, and moving one brings its stack along.
+ * Restraint: how many polls pass before it steals at all. A job that ends sooner than a steal is
+ * better left to an owner that is working through its jobs.
  *
- * Restraint: how many polls pass before it steals at all. A job that ends sooner
- * than a steal is better left to an owner that is working through its jobs.
+ * Hunger: the polls that it has made beyond an allowance for each task. Short waits that keep
+ * coming mean that fibers are badly spread, so it then takes one as it would in a long wait.
  */
 #include "sched/search.h"
 
 #include "sched/choose.h"
+#include "sched/idle.h"
 #include "sched/steal.h"
+#include "sched/timer.h"
 
-/* The longest spin: about twice what it costs to sleep and be woken. */
-#ifndef SPIN_NS
-#define SPIN_NS 50000
-#endif
 #define SHORTEST_SPIN_NS (SPIN_NS / 50)
-#ifndef MOST_PATIENCE
-#define MOST_PATIENCE 8
-#endif
-#ifndef MOST_RESTRAINT
-#define MOST_RESTRAINT 63
-#endif
 
-enum {
-    /* After each such stretch of spinning, other threads that want this CPU get it.
-     * Where workers outnumber CPUs, one of those likely has the job that is needed. */
-    COURTESY_NS = 10000,
-    CROWDED_COURTESY_NS = 200,
-    STEAL_COST_NS = 200,
-    STEALS_PER_TIMING = 8,
-    JOBS_OF_A_BUSY_OWNER = 4,
-    POLLS_PER_CLOCK_READING = 4,
-};
+enum { STEALS_PER_TIMING = 8, JOBS_OF_A_BUSY_OWNER = 4, POLLS_PER_CLOCK_READING = 4 };
+
+void wf_search_init(struct worker *w)
+{
+    struct search *search = &w->search;
+    search->random = (uint32_t)w->index * 2654435761U;
+    search->hunger_limit = BRIEF_POLLS;
+    search->near_count =
+        wf_placement_near(&w->scheduler->placement, w->index, search->near, NEAR_VICTIMS);
+}
 
 void wf_search_learn(struct worker *w, int64_t slept_ns)
 {
-    struct habits *habits = &w->habits;
-    habits->patience = 0; /* whatever woke it has waited long enough */
-    habits->spin_ns = slept_ns < 2 * (int64_t)SPIN_NS
+    struct search *search = &w->search;
+    search->restraint = 0;
+    search->spin_ns = slept_ns < 2 * (int64_t)SPIN_NS
                           ? SPIN_NS
-                          : SHORTEST_SPIN_NS + (habits->spin_ns - SHORTEST_SPIN_NS) / 4;
+                          : SHORTEST_SPIN_NS + (search->spin_ns - SHORTEST_SPIN_NS) / 4;
 }
 
 /* Judges the last steal, now that its work has run out. */
-static void learn_restraint(struct habits *habits)
+static void learn_restraint(struct search *search)
 {
     bool wasteful = false;
-    if (habits->stole_at && wf_now() - habits->stole_at < STEAL_COST_NS) {
-        uint64_t jobs = tally_read(&habits->victim->tally.jobs);
-        wasteful = jobs - habits->victim_jobs >= JOBS_OF_A_BUSY_OWNER;
-        habits->victim_jobs = jobs;
+    if (search->stole_at && wf_now() - search->stole_at < STEAL_NS) {
+        uint64_t jobs = tally_read(&search->victim->tally.jobs);
+        wasteful = jobs - search->victim_jobs >= JOBS_OF_A_BUSY_OWNER;
+        search->victim_jobs = jobs;
     }
-    habits->restraint = wasteful ? (2 * habits->restraint + 1) & MOST_RESTRAINT : 0;
-    habits->stole_at = 0;
+    search->restraint = wasteful ? (2 * search->restraint + 1) & MOST_RESTRAINT : 0;
+    search->stole_at = 0;
 }
 
-static const struct task *steal_and_learn(struct worker *w, bool fibers_too)
+static void digest(struct worker *w)
 {
-    struct habits *habits = &w->habits;
-    const struct task *task = wf_steal(w, LEVEL_LOW, fibers_too);
-    if (fibers_too)
-        habits->patience = task ? 0 : habits->patience + (habits->patience < MOST_PATIENCE);
-    if (task && task->kind != TASK_RESUME &&
-        (habits->restraint > 0 || w->tally.steals % STEALS_PER_TIMING == 0))
-        habits->stole_at = wf_now();
-    return task;
+    struct search *search = &w->search;
+    uint64_t progress = w->tally.jobs + w->tally.resumptions + search->waits_ended;
+    uint64_t allowance = (progress - search->progress) * HUNGER_ALLOWANCE;
+    search->hunger = allowance < (uint64_t)search->hunger ? search->hunger - (int)allowance : 0;
+    search->progress = progress;
+}
+
+/* Hunger that finds no fiber to take goes away, and takes twice as long to come back. */
+static bool is_hungry(struct search *search)
+{
+    if (++search->hunger > search->hunger_limit + BRIEF_POLLS) {
+        search->hunger = 0;
+        search->hunger_limit *= search->hunger_limit < MOST_HUNGER ? 2 : 1;
+    }
+    return search->hunger > search->hunger_limit;
+}
+
+static struct choice steal_and_learn(struct worker *w, struct worker *victim, enum reach reach)
+{
+    struct search *search = &w->search;
+    struct choice choice = wf_steal(w, victim, LEVEL_LOW, reach);
+    if (choice.fiber) {
+        search->hunger = 0;
+        search->hunger_limit = BRIEF_POLLS;
+    } else if (choice.task && (search->restraint > 0 || w->tally.steals % STEALS_PER_TIMING == 0)) {
+        search->stole_at = wf_now();
+    }
+    return choice;
+}
+
+struct choice wf_search_briefly(struct worker *w)
+{
+    struct search *search = &w->search;
+    struct choice choice = NO_CHOICE;
+    if (w->scheduler->worker_count == 1 || w->scheduler->placement.crowded)
+        return choice;
+    learn_restraint(search);
+    digest(w);
+    for (unsigned polls = 0; polls < search->restraint + BRIEF_POLLS; polls++) {
+        if (load_relaxed(&w->sleep.dismissed))
+            break;
+        if (polls >= search->restraint)
+            choice = steal_and_learn(w, wf_victim(w, polls - search->restraint),
+                                     is_hungry(search) ? REACH_FIBERS : REACH_TASKS);
+        if (is_chosen(choice))
+            break;
+        cpu_relax();
+        if (is_chosen(choice = choose(w)))
+            break;
+    }
+    return choice;
+}
+
+/* ---- The long search ---- */
+
+static bool hides_work(struct worker *victim)
+{
+    const struct ready *ready = &victim->ready;
+    const struct list *lists = ready->lists[load_relaxed(&victim->level)];
+    return load_relaxed(&victim->mode) == MODE_ASKED &&
+           (!deque_is_empty(victim) || load_relaxed(&ready->head) != load_relaxed(&ready->tail) ||
+            !list_is_empty(&lists[LIST_WOKEN]) || !list_is_empty(&lists[LIST_PAUSED]));
 }
 
 struct spin {
-    int64_t budget, courtesy;
-    int64_t began, lasted, yielded;
+    int64_t began, lasted;
 };
 
 /* Goes by the reading before, so that a search looks once more after being descheduled. */
-static bool spin_goes_on(struct spin *spin, const struct weft_scheduler *s)
+static bool spin_goes_on(struct spin *spin, struct worker *w)
 {
-    if (spin->lasted > (load_relaxed(&s->draining) ? SHORTEST_SPIN_NS : spin->budget))
+    weft_scheduler *s = w->scheduler;
+    if (spin->lasted > (load_relaxed(&s->draining) ? SHORTEST_SPIN_NS : w->search.spin_ns))
         return false;
     int64_t now = wf_now();
     spin->began = spin->began ? spin->began : now;
+    if (spin->lasted < FORCE_NS && now - spin->began >= FORCE_NS && w->sleep.searching)
+        wf_force(s, hides_work);
     spin->lasted = now - spin->began;
-    if (spin->lasted - spin->yielded >= spin->courtesy) {
+    if (now >= load_relaxed(&s->next_deadline))
+        wf_timers_fire(s, w);
+    /* Where workers outnumber CPUs, one that waits for this CPU likely has the job that is needed.
+     * Elsewhere a yield would give the CPU to another program, for milliseconds. */
+    if (s->placement.crowded)
         wf_thread_yield();
-        spin->yielded = spin->lasted;
-    }
     return true;
 }
 
-const struct task *wf_search(struct worker *w)
+static struct choice sweep(struct worker *w)
 {
-    struct habits *habits = &w->habits;
-    learn_restraint(habits);
-    struct spin spin = {
-        .budget = habits->spin_ns,
-        .courtesy = w->scheduler->crowded ? CROWDED_COURTESY_NS : COURTESY_NS,
-    };
-    unsigned next_look_at_fibers = habits->patience;
-    for (unsigned polls = 1; !load_relaxed(&w->dismissed); polls++) {
-        const struct task *task = choose(w, LEVEL_LOW);
-        if (!task && polls > habits->restraint && wf_idle_begin_search(w)) {
-            bool fibers_too = polls > next_look_at_fibers;
-            if (fibers_too)
-                next_look_at_fibers = polls + polls / 2;
-            task = steal_and_learn(w, fibers_too);
+    weft_scheduler *s = w->scheduler;
+    struct choice choice = NO_CHOICE;
+    for (int step = 1; step < s->worker_count && !is_chosen(choice); step++)
+        choice =
+            wf_steal(w, &s->workers[(w->index + step) % s->worker_count], LEVEL_LOW, REACH_POLLED);
+    return choice;
+}
+
+static struct choice spin(struct worker *w)
+{
+    struct spin spin = {0};
+    struct choice choice = NO_CHOICE;
+    unsigned next_look_at_fibers = 0;
+    for (unsigned polls = 0; !load_relaxed(&w->sleep.dismissed); polls++) {
+        if (wf_idle_begin_search(w) && w->search.near_count > 0) {
+            /* Such a look takes a latch that the victim needs, so they grow rarer. */
+            bool fibers_too = polls >= next_look_at_fibers;
+            if (fibers_too && polls >= (unsigned)w->search.near_count)
+                next_look_at_fibers = polls + (polls < 2 * BRIEF_POLLS ? polls / 2 : BRIEF_POLLS);
+            choice =
+                steal_and_learn(w, wf_victim(w, polls), fibers_too ? REACH_FIBERS : REACH_TASKS);
         }
-        if (task) {
-            if (spin.lasted > spin.budget / 2)
-                habits->spin_ns = SPIN_NS; /* it nearly gave up too soon */
-            wf_idle_end_search(w);
-            return task;
-        }
+        if (is_chosen(choice) || is_chosen(choice = choose(w)))
+            break;
         cpu_relax();
-        if (polls % POLLS_PER_CLOCK_READING == 0 && polls > habits->restraint &&
-            !spin_goes_on(&spin, w->scheduler))
+        if (polls % POLLS_PER_CLOCK_READING == 0 && !spin_goes_on(&spin, w))
             break;
     }
-    return NULL;
+    if (is_chosen(choice) && spin.lasted > w->search.spin_ns / 2)
+        w->search.spin_ns = SPIN_NS; /* it nearly gave up too soon */
+    return choice;
+}
+
+struct choice wf_search(struct worker *w)
+{
+    struct search *search = &w->search;
+    struct choice choice = NO_CHOICE;
+    if (search->sweeps && !load_relaxed(&w->sleep.dismissed))
+        search->sweeps = is_chosen(choice = sweep(w));
+    bool gave_up = search->evicted_at == w->tally.suspensions && search->jobs_then == w->tally.jobs;
+    search->evicted_at = UINT64_MAX;
+    if (!is_chosen(choice) && !gave_up && !is_chosen(choice = wf_search_briefly(w)))
+        choice = spin(w);
+    if (is_chosen(choice) || !has_duty(w, DUTY_POLLING) || workers_spin(w->scheduler))
+        return choice;
+    /* Its polled fibers must find another way to wait. If that is all that they do, it sleeps. */
+    search->evicted_at = w->tally.suspensions + (w->ready.tail - load_relaxed(&w->ready.head));
+    search->jobs_then = w->tally.jobs;
+    wf_evict(w, w->ready.tail);
+    return choose(w);
 }

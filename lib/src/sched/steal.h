@@ -1,20 +1,24 @@
-/* Looking for work on other workers. A stolen task lands in the thief's `taken`. */
+/* Taking work from other workers. A stolen task lands in the thief's `taken`. */
 #ifndef WEFT_STEAL_H
 #define WEFT_STEAL_H
 
 #include "sched/state.h"
 
-/* One try at the near workers and a few others, for a task of level `lowest` or
- * above. Suspended jobs of normal priority are taken only with `fibers_too`. */
-const struct task *wf_steal(struct worker *w, enum level lowest, bool fibers_too);
+/* How far a thief goes. Each includes those before. */
+enum reach {
+    REACH_TASKS,
+    REACH_FIBERS, /* ready ones; and it asks a victim that is private */
+    REACH_POLLED, /* even those that still wait, which then stop polling */
+};
 
-/* Any task of `level` that `victim` holds. */
-const struct task *wf_steal_from(struct worker *w, struct worker *victim, enum level level);
+/* The near workers in order, then some others, and round again. */
+struct worker *wf_victim(struct worker *w, unsigned turn);
 
-/* Any task of `level` anywhere; clears the level's hint if there is none. */
-const struct task *wf_steal_by_hint(struct worker *w, enum level level);
+/* Work of level `lowest` or above. */
+struct choice wf_steal(struct worker *w, struct worker *victim, enum level lowest,
+                       enum reach reach);
 
-/* Whether a task that any worker may run is ready anywhere. Errs towards true. */
-bool wf_work_to_steal(struct weft_scheduler *s);
+/* Public work of `level` anywhere. Clears the level's hint if there is none. */
+struct choice wf_steal_by_hint(struct worker *w, enum level level);
 
 #endif

@@ -2,18 +2,31 @@
 
 #include "sched/choose.h"
 #include "sched/fiber.h"
+#include "sched/idle.h"
+#include "sched/inbox.h"
 #include "sched/job.h"
 #include "sched/search.h"
 
-/* `used`: on x86-64 only assembly reads it. */
-__attribute__((used)) _Thread_local struct worker *wf_worker;
-static _Thread_local bool in_main_idle;
+#ifdef WEFT_HAS_INLINE_WORKER_
+/* `used`: only assembly reads it, in programs too. */
+__attribute__((used, visibility("default"),
+               tls_model("initial-exec"))) _Thread_local struct worker *weft_thread_worker_;
+#else
+FAST_THREAD_LOCAL struct worker *weft_thread_worker_;
 
-/* The empty assembly keeps the compiler from deducing that these always return the same. */
-NOINLINE struct worker *wf_read_worker(void)
+/* The empty assembly keeps the compiler from deducing that this always returns the same. */
+NOINLINE weft_worker_ *weft_worker_now_(void)
 {
     __asm__ volatile("" ::: "memory");
-    return wf_worker;
+    return (weft_worker_ *)weft_thread_worker_;
+}
+#endif
+
+static _Thread_local bool in_main_idle;
+
+void wf_worker_forget(void)
+{
+    weft_thread_worker_ = NULL;
 }
 
 NOINLINE int *weft_errno_location(void)
@@ -47,20 +60,34 @@ static bool admit(struct worker *w, struct fiber *fiber)
         wf_back_off(&steps);
     if (may_run_on(fiber->job, w))
         return true;
-    wf_ready_post_fiber(w->scheduler, fiber);
+    wf_post_fiber(w->scheduler, fiber);
     return false;
+}
+
+/* Searches, unless `found` is something. The worker may count as a searcher already. */
+static NOINLINE struct choice look_for_work(struct worker *w, struct choice found)
+{
+    if (is_chosen(found) || is_chosen(found = wf_search(w))) {
+        wf_idle_end_search(w);
+        offer_polled(w);
+    }
+    return found;
 }
 
 /* Runs jobs on this stack until there is a fiber to switch to. */
 static ALWAYS_INLINE struct fiber *run_jobs(struct worker *w)
 {
-    for (const struct task *task = w->handed;; task = choose(w, LEVEL_LOW)) {
-        if (!task && !(task = wf_search(w)))
+    struct choice next = w->handed;
+    if (!is_chosen(next) && !is_chosen(next = look_for_work(w, choose(w))))
+        return &w->native;
+    for (;; next = choose(w)) {
+        if (!is_chosen(next) && !is_chosen(next = look_for_work(w, next)))
             return &w->native;
-        if (task->kind != TASK_RESUME)
-            w = unlikely(w->fairness.trial_is_next) ? wf_run_trial(w, task) : wf_run(w, task);
-        else if (admit(w, task->fiber))
-            return task->fiber;
+        if (next.task)
+            w = unlikely(w->fairness.newcomer_is_next) ? wf_run_newcomer(w, next.task)
+                                                       : wf_run(w, next.task);
+        else if (admit(w, next.fiber))
+            return next.fiber;
     }
 }
 
@@ -71,7 +98,7 @@ void wf_worker_loop(void *fiber)
     for (struct worker *w = fiber_arrive(self);;) {
         struct fiber *next = run_jobs(w);
         w = self->worker;
-        pool_give(w->scheduler->spare_fibers, w->spare_fibers, &self->spare);
+        pool_give(w->scheduler->spares, w->spares, &self->spare);
         w = fiber_switch(w, next);
     }
 }
@@ -81,18 +108,18 @@ void wf_worker_loop(void *fiber)
 static void call_main_idle(struct worker *w)
 {
     wf_idle_end_search(w);
-    wf_worker = NULL;
+    weft_thread_worker_ = NULL;
     in_main_idle = true;
-    w->scheduler->main_idle(w->scheduler->main_idle_arg);
+    w->scheduler->config.main_idle(w->scheduler->config.main_idle_arg);
     in_main_idle = false;
-    wf_worker = w;
+    weft_thread_worker_ = w;
 }
 
 /* Between two searches. `*idle_call_due` paces main_idle while workers spin. */
 static void rest(struct worker *w, int64_t *idle_call_due)
 {
     struct weft_scheduler *s = w->scheduler;
-    bool pumps = w->is_main && s->main_idle && !load_relaxed(&s->draining);
+    bool pumps = w->is_main && s->config.main_idle && !load_relaxed(&s->draining);
     bool spins = workers_spin(s);
     int64_t began = wf_now();
     int64_t limit;
@@ -100,12 +127,11 @@ static void rest(struct worker *w, int64_t *idle_call_due)
         limit = s->services->trim(s, w->index);
         if (pumps && (!spins || began >= *idle_call_due)) {
             call_main_idle(w);
-            if (__builtin_add_overflow(wf_now(), s->main_idle_period, idle_call_due))
+            if (__builtin_add_overflow(wf_now(), s->config.main_idle_period_ns, idle_call_due))
                 *idle_call_due = WEFT_FOREVER;
         }
         if (spins)
             return;
-        wf_watch_evict(w, w->watch.tail);
     } while (!wf_idle_sleep(w, pumps && *idle_call_due < limit ? *idle_call_due : limit));
     wf_search_learn(w, wf_now() - began);
 }
@@ -117,22 +143,24 @@ void wf_worker_serve(struct worker *w, struct fiber *first)
     wf_carrier_bind(&w->carrier);
     w->fiber = &w->native;
     w->scheduler->services->adopt_thread(&w->native);
-    wf_worker = w;
+    weft_thread_worker_ = w;
 
     wf_search_learn(w, 0);
+    set_level(w, LEVEL_NORMAL);
+    set_duty(w, DUTY_LOOK, true); /* what it may run depends on the thread */
     int64_t idle_call_due = 0;
-    while (first || !load_relaxed(&w->dismissed)) {
-        w->handed = NULL;
+    while (first || !load_relaxed(&w->sleep.dismissed)) {
+        w->handed = NO_CHOICE;
         wf_carried_save(&w->carrier, &callers);
         fiber_switch(w, first ? first : worker_spare_fiber(w));
         wf_carried_restore(&w->carrier, &callers);
         first = NULL;
-        if (!load_relaxed(&w->dismissed))
+        if (!load_relaxed(&w->sleep.dismissed))
             rest(w, &idle_call_due);
     }
-    wf_watch_evict(w, w->watch.tail);
+    wf_give_up_fibers(w);
 
-    wf_worker = NULL;
+    weft_thread_worker_ = NULL;
     w->scheduler->services->release_thread(&w->native);
     wf_thread_leave(changes);
 }

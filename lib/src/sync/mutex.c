@@ -12,9 +12,6 @@
 #define CONTENDED ((uintptr_t)1)
 
 enum { WAKE_TO_RETRY, WAKE_AS_OWNER };
-#ifndef MUTEX_SPIN_ROUNDS
-#define MUTEX_SPIN_ROUNDS 7
-#endif
 
 static inline uintptr_t name_of_caller(const struct worker *w)
 {
@@ -26,18 +23,24 @@ static inline bool take_if_free(weft_mutex *m, uintptr_t self)
     return compare_and_swap(&m->owner_, 0, self);
 }
 
-/* Most holders are about to unlock, unless there is no other worker for them to be on. */
-static bool spin_for(weft_mutex *m, const struct worker *w, uintptr_t self)
+/* Most holders are about to unlock. A job that parked would have its worker start another, which
+ * may well queue up too, so it goes on trying unless there is a job to resume. */
+static bool spin_for(weft_mutex *m, uintptr_t self, int64_t deadline)
 {
-    if (w && wf_count_workers(scheduler_of(w)) == 1)
-        return false;
-    for (int round = 0; round < MUTEX_SPIN_ROUNDS; round++) {
-        for (int pauses = 1 << round; pauses > 0; pauses--)
+    struct worker *w = current_worker();
+    int64_t give_up = 0;
+    for (int pauses = 1; !w || wf_other_work(w) != OTHER_WORK_FIBER;) {
+        for (int left = pauses; left > 0; left--)
             cpu_relax();
-        uintptr_t owner = load_relaxed(&m->owner_);
-        if (owner == 0 && take_if_free(m, self))
+        if (load_relaxed(&m->owner_) == 0 && take_if_free(m, self))
             return true;
-        if (owner & CONTENDED)
+        if (pauses < MUTEX_PAUSES) {
+            pauses *= 2;
+            continue;
+        }
+        int64_t now = wf_now();
+        give_up = give_up ? give_up : now + MUTEX_SPIN_NS;
+        if (!w || now >= give_up || now >= deadline)
             break;
     }
     return false;
@@ -61,7 +64,7 @@ static NOINLINE int lock_contended(weft_mutex *m, uintptr_t self, int64_t deadli
         wf_fatal("%s: the caller already holds this mutex, and would wait for ever", call);
     if (deadline_has_passed(deadline))
         return -ETIMEDOUT;
-    if (spin_for(m, current_worker(), self))
+    if (spin_for(m, self, deadline))
         return 0;
 
     int result = 0;
@@ -73,7 +76,7 @@ static NOINLINE int lock_contended(weft_mutex *m, uintptr_t self, int64_t deadli
         struct waiter waiter;
         waiter_init(&waiter, w, call, m, deadline);
         waiter.item = overtaken ? &self : NULL;
-        waitlist_add(&m->list_, w, &waiter);
+        waitlist_add(&m->list_, &waiter);
         if (overtaken)
             store_relaxed(&m->list_.first_, &waiter);
         waitlist_open(&m->list_);
@@ -119,7 +122,7 @@ static void require_held(const weft_mutex *m, uintptr_t self, const char *call)
 static bool may_be_late(const struct waiter *waiter)
 {
     const struct job *job = waiter->fiber ? waiter->fiber->job : NULL;
-    return job && (job->place != PLACE_ANY || job->level == LEVEL_LOW);
+    return job && (job->place != PLACE_ANY || waiter->fiber->level == LEVEL_LOW);
 }
 
 /* The others would wait behind a late one while the mutex is free, so the next tries too. */
@@ -185,7 +188,7 @@ static int wait_on(weft_cond *c, weft_mutex *m, int64_t deadline, const char *ca
     struct waiter waiter;
     waiter_init(&waiter, w, call, c, deadline);
     waitlist_close(&c->list_);
-    waitlist_add(&c->list_, w, &waiter);
+    waitlist_add(&c->list_, &waiter);
     waitlist_open(&c->list_);
     unlock(m, self);
     bool signalled = waitlist_park(&c->list_, w, &waiter);

@@ -29,10 +29,8 @@ static inline struct waiter *waitlist_first(const weft_waitlist *list)
     return list->first_;
 }
 
-static inline void waitlist_add(weft_waitlist *list, struct worker *w, struct waiter *waiter)
+static inline void waitlist_add(weft_waitlist *list, struct waiter *waiter)
 {
-    if (w)
-        wf_watch_waiter(w, waiter);
     struct waiter *first = waitlist_first(list);
     waiter->next = first ? first : waiter;
     waiter->previous = first ? first->previous : waiter;
@@ -95,7 +93,7 @@ static ALWAYS_INLINE int waitlist_await(weft_waitlist *list, void *item, int64_t
     struct waiter waiter;
     waiter_init(&waiter, w, call, list, deadline);
     waiter.item = item;
-    waitlist_add(list, w, &waiter);
+    waitlist_add(list, &waiter);
     waitlist_open(list);
     return waitlist_park(list, w, &waiter) ? waiter.result : -ETIMEDOUT;
 }

@@ -120,7 +120,8 @@ def test_slices_nest_and_say_where_they_suspend():
 def test_each_resume_has_an_arrow_from_its_partner(workers):
     trace = Trace("pairs", workers)
     for name, partner in [("ping", "pong"), ("pong", "ping"), ("tick", "tock"), ("tock", "tick")]:
-        suspensions = sum(s.name == name and "suspends in" in s.args for s in trace.slices)
+        suspensions = sum(s.name == name and s.args.get("suspends in", "weft_yield") != "weft_yield"
+                          for s in trace.slices)
         sources = Counter(source for source, target in trace.arrows if target == name)
         assert sources == Counter({partner: suspensions})
     assert len(trace.arrows) >= (400 if workers == 1 else 1)

@@ -241,7 +241,7 @@ static void flood_then_go_on(void *resource)
     CHECK_OK(setrlimit(*(int *)resource, &(struct rlimit){limit, limit}));
     start_scheduler(DEFAULTS);
     CHECK_OK(weft_run(scheduler, flood_the_helpers, NULL));
-    CHECK_LE(thread_count(), 1 + workers + 50);
+    CHECK_LE(thread_count(), 2 + workers + 50);
     join_thread(start_thread(do_nothing, NULL));
     on_all_our_threads(do_nothing);
     finish_scheduler();

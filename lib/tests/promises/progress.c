@@ -40,10 +40,12 @@ static void compute_until_all_are_present(gathering *g)
 static void gather_repeatedly(void (*invite)(gathering *, weft_priority))
 {
     for (int round = 0; round < 12; round++) {
-        gathering g = {.count = guests()};
+        weft_priority priority = (weft_priority)(round % 3 - 1);
+        bool main_stays_away = priority == WEFT_PRIORITY_LOW && !weft_is_main_thread();
+        gathering g = {.count = guests() - main_stays_away};
         if (round % 2)
             await_other_threads_asleep();
-        invite(&g, (weft_priority)(round % 3 - 1));
+        invite(&g, priority);
         compute_until_all_are_present(&g);
     }
 }

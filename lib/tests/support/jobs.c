@@ -100,6 +100,8 @@ void spawn_until_it_waits(weft_job job, weft_counter *done)
     announced_call call = {.fn = job.fn, .arg = job.arg};
     job.fn = announce_and_call;
     job.arg = &call;
+    if (job.priority == WEFT_PRIORITY_LOW && weft_worker_count() > 1 && weft_is_main_thread())
+        job.flags |= WEFT_JOB_MAIN_THREAD; /* or the only free worker would leave it alone */
     spawn_job(job, done);
     sleep_until_count(&call.started, 1);
 }

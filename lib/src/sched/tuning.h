@@ -1,0 +1,86 @@
+/* Every size and time that was chosen for speed, with its reason. None is needed for
+ * correctness, and the interleaving checker replaces them all with tiny ones. */
+#ifndef WEFT_TUNING_H
+#define WEFT_TUNING_H
+
+#ifdef WEFT_TUNING_HEADER
+#include WEFT_TUNING_HEADER
+#else
+
+/* ---- Sizes, in entries. What does not fit takes a slower way. ---- */
+
+/* A worker's deque: deeper than most recursions, and 16 KiB. */
+#define DEQUE_SLOTS 256
+/* Each ring: enough for thieves to keep busy while its owner is in one task. */
+#define RING_SLOTS 128
+/* Polled fibers of a worker. Each choice may read all their words. */
+#define POLL_SLOTS 64
+/* A block of a queue: one allocation for this many tasks, and so many blocks kept for reuse. */
+#define QUEUE_BLOCK_TASKS 256
+#define QUEUE_SPARE_BLOCKS 256
+/* The most tasks that one closing of a queue's latch takes. */
+#define QUEUE_BATCH 32
+/* Ranges for each worker in a loop with no stated batch: enough to even out unequal ones. */
+#define RANGES_PER_WORKER 8
+
+/* ---- Sharing ---- */
+
+/* Pushes and waits between two looks at whether sharing still pays. A look reads the clock. */
+#define LEASE_STEPS 16
+/* Where steps are further apart than this, sharing costs under 1%, and so goes on. */
+#define SLOW_STEP_NS 2000
+
+/* ---- Fairness ---- */
+
+/* The monitor's period. Each tick takes some microseconds from one core. */
+#define TICK_NS 4000000
+/* Choices between two that go out of turn. */
+#define CHOICES_PER_TURN 32
+/* Boundaries that poll in vain before the polled fibers are evicted, and boundaries are free. */
+#define POLLS_AT_BOUNDARIES 4
+
+/* ---- Searching. A poll is one pause, the worker's own sources and one victim. ---- */
+
+/* Victims that a thief tries in order, before as many as FAR_VICTIMS at random. */
+#define NEAR_VICTIMS 8
+#define FAR_VICTIMS 4
+/* Polls before a searcher registers, asks, and takes fibers: a few round trips between cores. */
+#define BRIEF_POLLS 16
+/* Idle polls for each task that count as the price of a dependency rather than as hunger. */
+#define HUNGER_ALLOWANCE 1
+/* The most hunger, and the most polls without a steal, that a thief learns to put up with. */
+#define MOST_HUNGER 1024
+#define MOST_RESTRAINT 63
+/* Work that ends sooner than this was not worth a steal: about three moves of a far line. */
+#define STEAL_NS 200
+/* A worker that has not answered for this long is forced: about what a heavy fence costs. */
+#define FORCE_NS 5000
+/* The longest search: about twice what it costs to sleep and be woken. */
+#define SPIN_NS 50000
+/* Searchers at once, for each so many workers, and at least. More only slow their victims. */
+#define WORKERS_PER_SEARCHER 8
+#define FEWEST_SEARCHERS 4
+
+/* ---- The main thread ---- */
+
+/* How long after weft_run the stand-in leaves background work alone: any frame is shorter. */
+#define FRAME_NS 1000000000
+
+/* ---- Primitives ---- */
+
+/* The most pauses between two tries of a mutex, and how long a job tries before it parks. Each
+ * job that parks may cost a stack, so a holder that loses its core for 4 ms costs 200. */
+#define MUTEX_PAUSES 64
+#define MUTEX_SPIN_NS 20000
+/* Pauses between two looks at a channel, and looks before a waiter parks. The other end
+ * meanwhile moves several items in lines of its own. */
+#define CHANNEL_PAUSES 8
+#define CHANNEL_LOOKS 8
+/* Signals that wake nobody before an address is unwatched again. Watching costs a heavy fence. */
+#define SIGNALS_TO_UNWATCH 1024
+/* Pauses before a plain thread sleeps in a wait. */
+#define THREAD_PAUSES 64
+
+#endif
+
+#endif

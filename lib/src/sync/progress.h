@@ -1,0 +1,7 @@
+#ifndef WEFT_PROGRESS_H
+#define WEFT_PROGRESS_H
+
+/* In the child of a fork: forgets the waiters of the parent's other threads. */
+void wf_progress_after_fork(void);
+
+#endif
