@@ -267,7 +267,7 @@ static void compare_costs(const match *m)
                    {m->run, NULL, c->id,
                     lasting_format("not measured %sin %s",
                                    after.samples.count ? "on as many cores " : "", m->later->label),
-                    true});
+                    strcmp(c->role, "reference") != 0}); /* no gate is about those */
     }
     free(costs.items);
     probe_index_free(&base);

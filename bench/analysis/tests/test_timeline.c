@@ -88,6 +88,7 @@ static const json_t *run_with(const char *spans)
     json_object_set_new(add_sample(&r, 0, "threads", 2000, NEAR_NS), "spans",
                         json_loads(spans, 0, NULL));
     add_sample(&r, 0, "fibers", 1000, NEAR_NS);
+    json_decref(timeline);
     timeline = timeline_of(&r);
     return json_array_get(json_object_get(timeline, "runs"), 0);
 }
