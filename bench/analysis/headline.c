@@ -110,23 +110,37 @@ static bool say_gap(summary *s)
     return true;
 }
 
+/* Where pool-spin surely stays under 90% and fibers do not, only switching gets there at all. */
 static void say_split(summary *s, bool uneven)
 {
     span not_sleeping = NO_SPAN;
     span switching = NO_SPAN;
+    char *never = NULL;
     FOR_EACH (g, s->headline.graphs) {
-        if (is_uneven(g->graph->variant) == uneven && crosses(g->fibers) && crosses(g->threads) &&
-            crosses(g->pool_spin)) {
+        if (is_uneven(g->graph->variant) != uneven || !g->pool_spin)
+            continue;
+        if (crosses(g->threads) && crosses(g->pool_spin))
             stretch(&not_sleeping, g->not_sleeping.value);
+        if (crosses(g->fibers) && crosses(g->pool_spin))
             stretch(&switching, g->switching.value);
-        }
+        if (crosses(g->fibers) && g->pool_spin->g90.samples >= ENOUGH_SAMPLES &&
+            isinf(g->pool_spin->g90.g_ns.low))
+            append_text(&never, ", ", g->graph->scenario);
     }
+    char *parts = NULL;
+    if (!isnan(not_sleeping.low))
+        append_text(&parts, ", ",
+                    lasting_format("not sleeping (pool-spin) gains %s times",
+                                   span_text(not_sleeping, show_rough)));
     if (!isnan(switching.low))
-        APPEND(s->answer,
-               lasting_format("On %s tasks not sleeping (pool-spin) gains %s times, and switching "
-                              "%s more.",
-                              uneven ? "uneven" : "equal", span_text(not_sleeping, show_rough),
-                              span_text(switching, show_rough)));
+        append_text(&parts, ", and ",
+                    lasting_format("switching gains %s times", span_text(switching, show_rough)));
+    if (never)
+        append_text(&parts, "; ", lasting_format("pool-spin never reaches 90%% on %s", never));
+    if (parts)
+        APPEND(s->answer, lasting_format("On %s tasks %s.", uneven ? "uneven" : "equal", parts));
+    free(parts);
+    free(never);
 }
 
 static bool surely_sooner(const curve *a, const curve *b)

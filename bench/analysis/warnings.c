@@ -185,12 +185,13 @@ static void check_tasks(warning_list *warnings, const summary *s)
 
 static void check_points(warning_list *warnings, const curve_list *curves)
 {
-    size_t points = 0, too_good = 0, thin = 0;
+    size_t samples = 0, too_good = 0, thin = 0;
     FOR_EACH (c, *curves) {
         for (size_t i = 0; i < c->points.count && c->state == 0; i++) {
-            points++;
+            size_t count = c->points.items[i].samples.count;
+            samples += count;
             too_good += c->points.items[i].efficiency.low > 1 + NOTABLE_SHARE;
-            thin += (double)c->points.items[i].samples.count < FAIR_SAMPLES;
+            thin += (double)count < FAIR_SAMPLES ? count : 0;
         }
     }
     if (too_good)
@@ -200,7 +201,8 @@ static void check_points(warning_list *warnings, const curve_list *curves)
                             too_good),
              "Run on an idle machine. A working set that fits several caches but not one does it "
              "too.");
-    if (2 * thin > points)
+    /* By samples, since a run leaves the points that decide nothing thin on purpose. */
+    if (2 * thin > samples)
         warn(warnings, "few-samples",
              lasting_format(
                  "Most points have under %.0f samples, so their intervals are too narrow.",

@@ -218,14 +218,14 @@ static void add_verdicts(screen *out, const summary *s)
 {
     static const char indent[] = "    ";
     if (s->verdicts.count)
-        add_line(out, SPACING, "");
+        add_line(out, SENTENCE, "");
     FOR_EACH (v, s->verdicts) {
         add_line(out, ESSENTIAL,
                  lasting_format("%-16s %-13s %s", v->id, judgement_names[v->verdict], v->text));
         if (v->verdict == MIXED)
             add_sides(out, v, indent);
         else if (*v->reason)
-            add_line(out, v->verdict == INCONCLUSIVE ? REASON : ASIDE,
+            add_line(out, v->verdict == INCONCLUSIVE ? REASON : REMEDY,
                      lasting_format("%s%s", indent, v->reason));
     }
 }
@@ -243,7 +243,9 @@ static void add_troubles(screen *out, const summary *s)
     if (failures > MOST_FAILURES)
         add_line(out, ESSENTIAL, lasting_format("Failed: %zu more.", failures - MOST_FAILURES));
     FOR_EACH (w, s->warnings) {
-        add_sentence(out, w < s->warnings.items + MAIN_WARNINGS ? NOTICE : REASON,
+        /* Rarer states are usual on a virtual machine, and bias nothing: they are kept apart. */
+        worth of = w < s->warnings.items + MAIN_WARNINGS ? NOTICE : REASON;
+        add_sentence(out, strcmp(w->id, "latency-states") == 0 ? ASIDE : of,
                      lasting_format("Warning: %s", w->text), SENTENCE_LINES);
         add_line(out, REMEDY, lasting_format("  %s", w->remedy));
     }

@@ -37,12 +37,22 @@ Test(answer, the_gap_to_threads_is_split_at_pool_spin)
         made_up_add(&r, (made_up){"threads", .uneven = uneven, .c_ns = 5000});
     }
     expect_line("answer", "(16 of them) need tasks 100 times as large");
-    expect_line("answer", "equal tasks not sleeping (pool-spin) gains 50 times, and switching 2 ");
-    expect_line("answer", "uneven tasks not sleeping (pool-spin) gains 5 times, and switching 20 ");
+    expect_line("answer",
+                "equal tasks not sleeping (pool-spin) gains 50 times, and switching gains 2 ");
+    expect_line("answer",
+                "uneven tasks not sleeping (pool-spin) gains 5 times, and switching gains 20 ");
     const json_t *graphs = json_object_get(json_object_get(document, "headline"), "graphs");
     cr_expect_float_eq(field_number(json_array_get(graphs, 1), "switching"), 20, 1e-6);
     expect_line("screen", "claimed   100 ns         1 µs              5 µs        45 µs");
     expect_line("screen", "pipeline  50 ns [50-50]  450 ns [450-450]  5 µs [5-5]  45 µs [45-45]");
+}
+
+Test(answer, a_graph_on_which_only_switching_reaches_90_percent_is_named)
+{
+    r = made_up_results();
+    made_up_add(&r, (made_up){.uneven = true, .c_ns = 50});
+    made_up_add(&r, (made_up){"pool-spin", .uneven = true, .c_ns = 100, .slope = 1.3});
+    expect_line("answer", "On uneven tasks pool-spin never reaches 90% on pipeline.");
 }
 
 Test(answer, wins_and_losses_are_named_only_where_the_intervals_part)
