@@ -130,11 +130,11 @@ static void say_split(summary *s, bool uneven)
     char *parts = NULL;
     if (!isnan(not_sleeping.low))
         append_text(&parts, ", ",
-                    lasting_format("not sleeping (pool-spin) gains %s times",
+                    lasting_format("not sleeping (pool-spin) gains %sx",
                                    span_text(not_sleeping, show_rough)));
     if (!isnan(switching.low))
         append_text(&parts, ", and ",
-                    lasting_format("switching gains %s times", span_text(switching, show_rough)));
+                    lasting_format("switching gains %sx", span_text(switching, show_rough)));
     if (never)
         append_text(&parts, "; ", lasting_format("pool-spin never reaches 90%% on %s", never));
     if (parts)

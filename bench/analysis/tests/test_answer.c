@@ -38,9 +38,9 @@ Test(answer, the_gap_to_threads_is_split_at_pool_spin)
     }
     expect_line("answer", "(16 of them) need tasks 100 times as large");
     expect_line("answer",
-                "equal tasks not sleeping (pool-spin) gains 50 times, and switching gains 2 ");
+                "equal tasks not sleeping (pool-spin) gains 50x, and switching gains 2x.");
     expect_line("answer",
-                "uneven tasks not sleeping (pool-spin) gains 5 times, and switching gains 20 ");
+                "uneven tasks not sleeping (pool-spin) gains 5x, and switching gains 20x.");
     const json_t *graphs = json_object_get(json_object_get(document, "headline"), "graphs");
     cr_expect_float_eq(field_number(json_array_get(graphs, 1), "switching"), 20, 1e-6);
     expect_line("screen", "claimed   100 ns         1 µs              5 µs        45 µs");
