@@ -128,6 +128,6 @@ void plan_sweep(plan *p, const options *o, const cores *c, const struct catalog 
 
     FOR_EACH (each, cells)
         add_cell(p, o, each, (size_t)(each - cells.items), sample_ns,
-                 is_counted(cells, each) ? events : NULL);
+                 !o->subject && is_counted(cells, each) ? events : NULL);
     plan_timeline(p, cells);
 }

@@ -59,7 +59,7 @@ def test_g90_tells_bounds_from_crossings():
     assert figures_in(figure(summary, "efficiency").axes[0]) == ["54 µs", "540 ns"]
     summary["curves"][0].update(g90_ns=50, g90_kind="at-most")
     summary["curves"][1].update(g90_ns=None, g90_kind="not-reached")
-    assert figures_in(figure(summary, "efficiency").axes[0]) == ["not reached", "≤ 50 ns"]
+    assert figures_in(figure(summary, "efficiency").axes[0]) == ["> 1 ms", "≤ 50 ns"]
 
 
 def test_signs_of_a_wrong_baseline_stay_visible():
@@ -74,6 +74,8 @@ def test_a_crowd_is_split_into_families_that_leave_nobody_out():
             for suffix in ("", "-designs", "-peers")]
     assert keys[0] == ["fibers", "threads", "pool", "threads-spin", "pool-spin"]
     assert all("fibers" in names for names in keys)
+    summary["curves"].append(made_up.curve("tree", "fibers"))
+    assert titles(figure(summary, "efficiency-peers")) == ["pipeline"]
     assert set().union(*keys) == {*made_up.COSTS, "my-own"}
 
 

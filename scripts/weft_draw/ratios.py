@@ -8,7 +8,7 @@ from . import words
 from .looks import INK, LOSS
 from .sheet import GRAIN_LABEL, Plot, executor_notes, log_axis, note, series, sheet
 from .summary import Record, by_team, column, group, section
-from .sweep import arranged
+from .sweep import arranged, only_main, synthetic
 
 # c is a difference of two times that are both about g, so their noise swamps one this small.
 SMALL_SHARE = 0.02
@@ -63,7 +63,7 @@ def plots(summary: Record) -> list[Plot]:
     comparison = summary.get("comparison") or {}
     for run, ratios in group(filter(telling, section(comparison, "ratios")),
                              lambda ratio: int(ratio["run"])).items():
-        team = leading_team(ratios)
+        team = only_main(synthetic(leading_team(ratios)))
         found.append(Plot(
             f"change-{run + 1}", "comparison",
             f"{comparison['runs'][run]['label']} against {comparison['runs'][0]['label']}",

@@ -62,7 +62,9 @@ def views(curves: list[Record]) -> list[View]:
     for name, topic in (("designs", "other designs"), ("peers", "other runtimes")):
         if members := [curve for curve in usual if curve not in main
                        and (curve.get("role") == "peer") == (name == "peers")]:
-            fibers = [curve for curve in main if curve["executor"] == "fibers"]
+            graphs = {words.graph(curve) for curve in members}
+            fibers = [curve for curve in main
+                      if curve["executor"] == "fibers" and words.graph(curve) in graphs]
             found.append(View(f"-{name}", topic, fibers + members))
     if shapes := [curve for curve in teams[0] if curve not in usual]:
         found.append(View("-shapes", "other shapes", only_main(shapes)))

@@ -57,7 +57,8 @@ def counted(count: int, noun: str) -> str:
 def threshold(curve: Record, name: str) -> str:
     """A curve's g50 or g90."""
     if curve.get(f"{name}_ns") is None:
-        return "not reached"
+        last = curve["points"][-1].get("g_ns") if curve.get("points") else None
+        return UNKNOWN if last is None else f">\u00a0{duration(last)}"
     bound = "≤\u00a0" if curve.get(f"{name}_kind") == "at-most" else ""
     return bound + duration(curve[f"{name}_ns"])
 
