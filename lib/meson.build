@@ -52,6 +52,7 @@ weft_sources = context_sources + os_sources + files(
   'src/debug/text.c',
   'src/debug/tools.c',
   'src/debug/trace.c',
+  'src/debug/trace_arrows.c',
   'src/debug/trace_json.c',
   'src/memory/locals.c',
   'src/memory/overflow.c',

@@ -144,6 +144,9 @@ def describe_wait(fiber: Fiber, owners: dict[int, Fiber]) -> str:
         parts = (library.int64(subject, f"weft_counter.{f}") for f in ("changes_", "own_kicks_"))
         count = (sum(parts) + 2**63) % 2**64 - 2**63  # they wrap
         text += f" for at most {at_most}; the count is {count}"
+    elif call.startswith("weft_progress"):
+        wanted = library.int64(waiter, "waiter.by_value.key") + 2**63
+        text += f" for {wanted}; the number is {read(subject, 8)}"
     elif call.startswith("weft_mutex_lock"):
         owner = library.word(subject, "weft_mutex.owner_") & ~1  # less its contended bit
         holder = owners[owner].title(owner) if owner in owners else "a thread or an ended job"

@@ -476,7 +476,7 @@ WEFT_API void weft_set_hooks(weft_scheduler *s, const weft_hooks *hooks);
  * was created before a fork. */
 WEFT_API int weft_trace_start(weft_scheduler *s, size_t max_events);
 /* [any] Stops recording and writes Chrome trace JSON to `out`; NULL discards it.
- * -EINVAL: not recording. -EIO: the write failed. */
+ * -EINVAL: not recording. -ENOMEM. -EIO: the write failed. */
 WEFT_API int weft_trace_stop(weft_scheduler *s, FILE *out);
 
 /* [any] Lists each suspended job with its name, what it waits for and its

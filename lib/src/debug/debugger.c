@@ -2,7 +2,7 @@
  * their fields lie. It finds both through a section of their own, so it needs
  * neither debug information nor symbols, and no change when a field moves. */
 #include "debug/backtrace.h"
-#include "debug/observe.h"
+#include "debug/trace.h"
 #include "memory/trim.h"
 
 #define OFFSET(type, field)                                                                        \
@@ -111,6 +111,7 @@ void wf_debugger_remove(struct observers *observers)
 /* The parent's schedulers are never destroyed here, so nobody will look for them. */
 void wf_debugger_after_fork(void)
 {
+    wf_trace_after_fork();
     process.newest = NULL;
     latch_open(&process.latch);
 }

@@ -51,7 +51,7 @@ static void annotate_workers(struct weft_scheduler *s, bool on)
 
 /* ---- Copying ---- */
 
-enum subject { SUBJECT_OTHER, SUBJECT_COUNTER, SUBJECT_MUTEX };
+enum subject { SUBJECT_OTHER, SUBJECT_COUNTER, SUBJECT_PROGRESS, SUBJECT_MUTEX };
 
 struct job_copy {
     uintptr_t address;
@@ -63,7 +63,7 @@ struct job_copy {
     const void *object;
     int64_t deadline;
     enum subject subject;
-    int64_t count, at_most; /* of a counter */
+    int64_t count, at_most; /* of a counter; of a progress, its number and the wanted one */
     uintptr_t owner;        /* of a mutex */
     uintptr_t *frames;
     size_t frame_count;
@@ -91,6 +91,10 @@ static void copy_wait(struct job_copy *copy, const struct waiter *waiter)
         copy->subject = SUBJECT_COUNTER;
         copy->count = wf_counter_peek(c);
         copy->at_most = ~waiter->by_value.key;
+    } else if (starts_with(waiter->call, "weft_progress")) {
+        copy->subject = SUBJECT_PROGRESS;
+        copy->count = (int64_t)weft_progress_value(waiter->object);
+        copy->at_most = waiter->by_value.key ^ INT64_MIN;
     } else if (starts_with(waiter->call, "weft_mutex_lock")) {
         const weft_mutex *m = waiter->object;
         copy->subject = SUBJECT_MUTEX;
@@ -209,6 +213,9 @@ static void print_wait(const struct printer *printer, const struct job_copy *job
         fprintf(out, " on %#" PRIxPTR, (uintptr_t)job->object);
     if (job->subject == SUBJECT_COUNTER)
         fprintf(out, " for at most %" PRId64 "; the count is %" PRId64, job->at_most, job->count);
+    else if (job->subject == SUBJECT_PROGRESS)
+        fprintf(out, " for %" PRIu64 "; the number is %" PRIu64, (uint64_t)job->at_most,
+                (uint64_t)job->count);
     else if (job->subject == SUBJECT_MUTEX)
         print_owner(printer, job->owner);
     if (job->deadline != WEFT_FOREVER)

@@ -19,8 +19,7 @@ void wf_observe(weft_scheduler *s, struct worker *w, enum event event, const voi
 {
     struct observers *observers = parts_of(s)->observers;
     if (load_acquire(&observers->tracing))
-        wf_trace_record(&observers->lanes[w ? index_of_worker(w) : wf_count_workers(s)],
-                        w ? fiber_of(w) : NULL, event, object);
+        wf_trace_observe(s, w, event, object);
     const weft_hooks *hooks = load_acquire(&observers->hooks);
     if (hooks && w)
         call_hook(hooks, w, event);

@@ -13,6 +13,7 @@ struct observers {
     struct lane *lanes; /* set once, before `tracing` first is */
     struct lock lock;
     struct trace *trace;
+    struct observers *next_traced; /* see trace.c */
 
     /* See debugger.c. */
     struct observers *older, **link;

@@ -1,17 +1,9 @@
-/* Recording a trace (trace.c) and writing it out (trace_json.c). */
+/* Recording a trace (trace.c), finding its arrows (trace_arrows.c), and writing it out
+ * (trace_json.c). */
 #ifndef WEFT_TRACE_H
 #define WEFT_TRACE_H
 
 #include "debug/observe.h"
-
-enum record_kind {
-    RECORD_START,
-    RECORD_END,
-    RECORD_SUSPEND,
-    RECORD_RESUME,
-    RECORD_SIGNAL,
-    RECORD_DEADLINE, /* a signal that a timer gave */
-};
 
 struct record {
     int64_t time;
@@ -19,12 +11,14 @@ struct record {
     union {
         const char *outer; /* start and end: the job whose wait runs this one, or NULL */
         const char *call;  /* suspend: NULL for a yield */
-        uint64_t arrow;    /* signal and resume: filled in by the writer; 0 means none */
     };
-    /* Suspend: the awaited object. Signal and resume: what names the wait, or 0. */
-    uint64_t subject;
+    uint64_t subject; /* these two are as `enum event` says */
+    int64_t value;
+    const struct record *start; /* of its job, if the trace has that; set with the arrows */
     uint32_t fiber;
-    uint8_t kind;
+    uint8_t event;
+    bool by_deadline;  /* of a wake */
+    bool ended_a_wait; /* of a fall; set with the arrows */
 };
 
 /* The records of one worker, or of all other threads, in the order of their times. */
@@ -36,25 +30,45 @@ struct log {
 
 /* Lasts as long as the scheduler, so a writer that comes too late finds it without a log. */
 struct lane {
-    OWN_LINES uint64_t latch; /* guards the rest, and is contended only by start and stop */
+    OWN_LINES uint64_t latch; /* guards the rest; on a worker's, only start and stop contend */
     struct log log;
     size_t capacity;
 };
 
-/* One mapping, from start to stop. */
+/* One mapping, from start to stop. The records follow, log after log. */
 struct trace {
     size_t size;
     int64_t start, stop;
     int workers;
-    struct record **sorted; /* room for a pointer to each record */
-    struct log logs[];      /* workers + 1 */
+    struct log logs[]; /* workers + 1 */
 };
 
-/* `fiber` is NULL on the lane of the other threads. */
-void wf_trace_record(struct lane *lane, const struct fiber *fiber, enum event event,
-                     const void *object);
+/* As services.observe, while the scheduler is being traced. */
+void wf_trace_observe(weft_scheduler *s, const struct worker *w, enum event event,
+                      const void *object);
+void wf_trace_after_fork(void);
 void wf_trace_free(struct observers *observers);
 
-void wf_trace_write(struct trace *trace, FILE *out);
+enum arrow_kind { ARROW_KICK, ARROW_WAKE, ARROW_WAIT, ARROW_RESUME };
+
+/* The tail or the head of an arrow. One that resumes an outer job lies outside the inner one: it
+ * leaves just before that starts, and arrives just after it ends. */
+struct tip {
+    const struct record *record;
+    size_t arrow; /* which the two tips share */
+    uint8_t kind;
+    bool is_head;
+};
+
+/* In the order of the records, and for each record heads first. */
+struct tips {
+    struct tip *all;
+    size_t count;
+};
+
+/* Returns false when memory runs out. Either way the caller frees `tips->all`. */
+bool wf_trace_find_arrows(struct trace *trace, struct tips *tips);
+
+void wf_trace_write(const struct trace *trace, const struct tips *tips, FILE *out);
 
 #endif

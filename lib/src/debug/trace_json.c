@@ -1,50 +1,9 @@
 /* A recorded trace in Chrome's Trace Event Format: a thread per lane, a slice
- * for each stretch that a job runs, and a flow from each signal to its resume. */
+ * for each stretch that a job runs, and a flow for each arrow. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "debug/text.h"
 #include "debug/trace.h"
-
-static bool is_signal(const struct record *record)
-{
-    return record->kind == RECORD_SIGNAL || record->kind == RECORD_DEADLINE;
-}
-
-/* ---- Arrows ---- */
-
-static int by_wait_and_time(const void *left, const void *right)
-{
-    const struct record *a = *(const struct record *const *)left;
-    const struct record *b = *(const struct record *const *)right;
-    if (a->subject != b->subject)
-        return a->subject < b->subject ? -1 : 1;
-    if (a->time != b->time)
-        return a->time < b->time ? -1 : 1;
-    return is_signal(b) - is_signal(a);
-}
-
-/* A resume belongs to the last signal for the same wait. Either may be missing:
- * a job that is signalled on its way out goes on without suspending, and a trace
- * begins and ends anywhere. */
-static void pair_signals_with_resumes(struct trace *trace)
-{
-    size_t count = 0;
-    for (const struct log *log = trace->logs; log <= &trace->logs[trace->workers]; log++)
-        for (struct record *record = log->records; record < log->records + log->count; record++)
-            if (is_signal(record) || (record->kind == RECORD_RESUME && record->subject))
-                trace->sorted[count++] = record;
-    qsort(trace->sorted, count, sizeof *trace->sorted, by_wait_and_time);
-
-    uint64_t arrows = 0;
-    for (size_t i = 1; i < count; i++) {
-        struct record *signal = trace->sorted[i - 1], *resume = trace->sorted[i];
-        if (signal->subject == resume->subject && is_signal(signal) && !is_signal(resume))
-            signal->arrow = resume->arrow = ++arrows;
-    }
-}
-
-/* ---- One lane ---- */
 
 struct pen {
     FILE *out;
@@ -52,16 +11,28 @@ struct pen {
     int64_t origin;
     int64_t time; /* of the last event */
     size_t depth; /* slices that are open */
+    const struct tips *tips;
+    size_t tip; /* the first that is not of an earlier record */
 };
 
-/* Leaves the event's object open. No two events of a lane share a time, since a
- * flow finds its slice by time alone. */
-static void begin_event(struct pen *pen, char phase, int64_t time)
+/* A flow finds its slice by time alone, so it must not share one with a slice's edge. */
+static void advance(struct pen *pen, int64_t time)
 {
     pen->time = time > pen->time ? time : pen->time + 1;
+}
+
+/* These two leave the event's object open. */
+static void begin_event_now(const struct pen *pen, char phase)
+{
     int64_t ns = pen->time - pen->origin;
     fprintf(pen->out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"ts\":%" PRId64 ".%03d", phase,
             pen->process, pen->thread, ns / 1000, (int)(ns % 1000));
+}
+
+static void begin_event(struct pen *pen, char phase, int64_t time)
+{
+    advance(pen, time);
+    begin_event_now(pen, phase);
 }
 
 static void open_job(struct pen *pen, int64_t time, const char *name, uint32_t fiber)
@@ -80,36 +51,68 @@ static void close_slice(struct pen *pen, int64_t time)
     pen->depth--;
 }
 
-static void draw_arrow(struct pen *pen, const struct record *record)
+/* ---- Arrows ---- */
+
+/* The pen only moves forwards. */
+static bool find_tips(struct pen *pen, const struct record *record)
 {
-    if (!record->arrow)
-        return;
-    begin_event(pen, is_signal(record) ? 's' : 'f', record->time);
-    fprintf(pen->out, ",\"cat\":\"wake\",\"name\":\"wake\",\"id\":%" PRIu64 "%s}", record->arrow,
-            is_signal(record) ? "" : ",\"bp\":\"e\"");
+    const struct tips *tips = pen->tips;
+    while (pen->tip < tips->count && tips->all[pen->tip].record < record)
+        pen->tip++;
+    return pen->tip < tips->count && tips->all[pen->tip].record == record;
 }
 
-/* An arrow must start in a slice, so a signal that no job gave gets its own. */
-static void write_signal(struct pen *pen, const struct record *record)
+/* Those of a record that lie `outside` its job, or the others. */
+static void draw_tips(struct pen *pen, const struct record *record, bool outside)
 {
-    bool own_slice = record->arrow && (record->kind == RECORD_DEADLINE || pen->depth == 0);
+    static const char *const names[] = {"kick", "wake", "wait", "resume"};
+    bool at_an_edge = record->event == EVENT_START || record->event == EVENT_END;
+    const struct tip *previous = NULL;
+    find_tips(pen, record);
+    for (size_t i = pen->tip; i < pen->tips->count && pen->tips->all[i].record == record; i++) {
+        const struct tip *tip = &pen->tips->all[i];
+        if (outside != (at_an_edge && tip->kind == ARROW_RESUME))
+            continue;
+        if (!previous || previous->is_head != tip->is_head)
+            advance(pen, record->time);
+        previous = tip;
+        begin_event_now(pen, tip->is_head ? 'f' : 's');
+        fprintf(pen->out, ",\"cat\":\"%s\",\"name\":\"%s\",\"id\":%" PRIu64 "%s}", names[tip->kind],
+                names[tip->kind], (uint64_t)tip->arrow, tip->is_head ? ",\"bp\":\"e\"" : "");
+    }
+}
+
+/* An arrow must start and end in a slice, so what no job did gets its own. */
+static void write_mark(struct pen *pen, const struct record *record)
+{
+    if (!find_tips(pen, record))
+        return;
+    bool own_slice = record->by_deadline || pen->depth == 0;
     if (own_slice) {
+        bool waits = record->event == EVENT_TAKE || record->event == EVENT_REACH;
         begin_event(pen, 'B', record->time);
         fprintf(pen->out, ",\"cat\":\"wake\",\"name\":\"%s\"}",
-                record->kind == RECORD_DEADLINE ? "deadline" : "signal");
+                record->by_deadline ? "deadline"
+                : waits             ? "wait"
+                                    : "signal");
         pen->depth++;
     }
-    draw_arrow(pen, record);
+    draw_tips(pen, record, false);
     if (own_slice)
         close_slice(pen, record->time);
 }
 
+/* ---- One lane ---- */
+
 /* The jobs whose waits run this one leave the worker with it. */
-static void write_suspend(struct pen *pen, const struct record *record)
+static void write_suspend(struct pen *pen, const struct record *record, bool pauses)
 {
+    draw_tips(pen, record, false);
     begin_event(pen, 'E', record->time);
     fprintf(pen->out, ",\"args\":{\"suspends in\":\"%s\"",
-            record->call ? record->call : "weft_yield");
+            record->call ? record->call
+            : pauses     ? "a boundary"
+                         : "weft_yield");
     if (record->subject)
         fprintf(pen->out, ",\"object\":\"%#" PRIx64 "\"", record->subject);
     fputs("}}", pen->out);
@@ -117,25 +120,28 @@ static void write_suspend(struct pen *pen, const struct record *record)
         close_slice(pen, record->time);
 }
 
-/* A job's counter drops just after its end, and those signals are still its own.
+/* A job's counter drops just after its end, and those wakes are still its own.
  * Returns the last record used. */
 static const struct record *write_end(struct pen *pen, const struct record *end,
                                       const struct record *limit)
 {
     const struct record *last = end;
-    while (last + 1 < limit && last[1].kind == RECORD_SIGNAL && !last[1].job)
-        draw_arrow(pen, ++last);
+    draw_tips(pen, end, false);
+    while (last + 1 < limit && !last[1].job && !last[1].by_deadline)
+        draw_tips(pen, ++last, false);
     close_slice(pen, end->time);
     if (end->outer && pen->depth == 0)
         open_job(pen, end->time, end->outer, end->fiber);
+    if (last == end)
+        draw_tips(pen, end, true);
     return last;
 }
 
 /* The first record tells which job was running when the trace began. */
 static void open_running_job(struct pen *pen, const struct record *first)
 {
-    const char *name = first->kind == RECORD_START    ? first->outer
-                       : first->kind == RECORD_RESUME ? NULL
+    const char *name = first->event == EVENT_START    ? first->outer
+                       : first->event == EVENT_RESUME ? NULL
                                                       : first->job;
     if (name)
         open_job(pen, pen->origin, name, first->fiber);
@@ -147,16 +153,17 @@ static void write_log(struct pen *pen, const struct log *log, int64_t stop)
     if (log->count > 0)
         open_running_job(pen, log->records);
     for (const struct record *record = log->records; record < limit; record++) {
-        if (record->kind == RECORD_START || record->kind == RECORD_RESUME)
+        if (record->event == EVENT_START || record->event == EVENT_RESUME) {
+            draw_tips(pen, record, true);
             open_job(pen, record->time, record->job, record->fiber);
-        if (record->kind == RECORD_RESUME)
-            draw_arrow(pen, record);
-        else if (record->kind == RECORD_END)
+            draw_tips(pen, record, false);
+        } else if (record->event == EVENT_END) {
             record = write_end(pen, record, limit);
-        else if (record->kind == RECORD_SUSPEND)
-            write_suspend(pen, record);
-        else if (is_signal(record))
-            write_signal(pen, record);
+        } else if (record->event == EVENT_SUSPEND) {
+            write_suspend(pen, record, record > log->records && record[-1].event == EVENT_PAUSE);
+        } else {
+            write_mark(pen, record);
+        }
     }
     while (pen->depth > 0)
         close_slice(pen, log->dropped ? pen->time : stop);
@@ -177,19 +184,18 @@ static void name_lane(const struct pen *pen, int lane, int workers)
         fputs("\"args\":{\"name\":\"other threads\"}}", pen->out);
 }
 
-void wf_trace_write(struct trace *trace, FILE *out)
+void wf_trace_write(const struct trace *trace, const struct tips *tips, FILE *out)
 {
-    pair_signals_with_resumes(trace);
-    int process = wf_process_id();
+    struct pen pen = {.out = out, .process = wf_process_id(), .origin = trace->start, .tips = tips};
     uint64_t dropped = 0;
     fprintf(out,
             "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":%d,\"tid\":1,\"name\":\"process_name\","
             "\"args\":{\"name\":\"weft\"}}",
-            process);
+            pen.process);
     for (int lane = 0; lane <= trace->workers; lane++) {
         const struct log *log = &trace->logs[lane];
-        /* Viewers take thread 0 for the kernel's idle task. */
-        struct pen pen = {out, process, lane + 1, trace->start, trace->start - 1, 0};
+        pen.thread = lane + 1; /* viewers take thread 0 for the kernel's idle task */
+        pen.time = trace->start - 1;
         if (lane < trace->workers || log->count > 0)
             name_lane(&pen, lane, trace->workers);
         write_log(&pen, log, trace->stop);
@@ -197,6 +203,6 @@ void wf_trace_write(struct trace *trace, FILE *out)
     }
     fprintf(out,
             "\n],\n\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"start_ns\":%" PRId64
-            ",\"dropped_events\":%" PRIu64 "}}\n",
+            ",\"dependencies\":\"all\",\"dropped_events\":%" PRIu64 "}}\n",
             trace->start, dropped);
 }

@@ -1,6 +1,8 @@
 /* What the other layers and jobs may ask of a scheduler. */
 #include "sched/share.h"
 
+void (*wf_tracer)(enum event, uint64_t, int64_t);
+
 #define IS_IN_HEAD(field) (offsetof(struct worker, field) == offsetof(struct worker_head, field))
 _Static_assert(IS_IN_HEAD(front) && IS_IN_HEAD(scheduler) && IS_IN_HEAD(fiber) &&
                    IS_IN_HEAD(left) && IS_IN_HEAD(index),

@@ -29,12 +29,16 @@ void wf_counter_wake(struct worker *w, weft_counter *c, uint64_t stamp, int64_t 
 
 void weft_counter_add(weft_counter *c, int64_t delta)
 {
+    if (unlikely(load_relaxed(&wf_tracer)) && delta < 0)
+        note(EVENT_FALL, (uintptr_t)c, counter_read(c));
     counter_add(current_worker(), c, delta);
 }
 
 void wf_counter_set(weft_counter *c, int64_t count)
 {
     uint64_t stamp = latch_close(&c->lock_);
+    if (count < counter_read(c))
+        note(EVENT_FALL, (uintptr_t)c, counter_read(c));
     store_release(&c->changes_, (uint64_t)count);
     counter_open(current_worker(), c, stamp, count);
 }
@@ -131,11 +135,11 @@ void wf_counter_park(struct worker *w, weft_counter *c, int64_t at_most, const c
         stop_polling(c, stamp, &waiter);
 }
 
-int wf_counter_wait(weft_counter *c, int64_t at_most, int64_t deadline, const char *call)
+static inline int wait_for(weft_counter *c, int64_t at_most, int64_t deadline, const char *call)
 {
     struct worker *w = current_worker();
     if (counter_has_reached(c, at_most)) {
-        pass_wait(w, c, deadline);
+        pass_wait(w, deadline);
         return 0;
     }
     if (deadline == WEFT_FOREVER) {
@@ -145,6 +149,14 @@ int wf_counter_wait(weft_counter *c, int64_t at_most, int64_t deadline, const ch
     if (deadline_has_passed(deadline))
         return weft_counter_value(c) <= at_most ? 0 : -ETIMEDOUT;
     return park_in_heap(w, c, at_most, deadline, call);
+}
+
+int wf_counter_wait(weft_counter *c, int64_t at_most, int64_t deadline, const char *call)
+{
+    int result = wait_for(c, at_most, deadline, call);
+    if (result == 0)
+        note(EVENT_REACH, (uintptr_t)c, at_most);
+    return result;
 }
 
 int weft_wait_until(weft_counter *c, int64_t at_most, int64_t deadline)

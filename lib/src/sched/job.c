@@ -35,20 +35,21 @@ static inline void refuse_unwinding(struct job *const *running)
         running = NULL;                                                                            \
     } while (0)
 
-static ALWAYS_INLINE void job_begin(struct worker *w, struct job *job, const char *name, int place)
+static ALWAYS_INLINE void job_begin(struct worker *w, struct job *job, const weft_call_ *call,
+                                    const char *name, int place)
 {
     *job = (struct job){.outer = w->fiber->job, .name = name, .place = (int16_t)place};
     w->fiber->job = job;
     tally_add(&w->tally.jobs, 1);
-    observe(w, EVENT_START, NULL);
+    observe(w, EVENT_START, call);
     wf_carried_start(&w->carrier);
 }
 
-static ALWAYS_INLINE struct worker *job_end(struct fiber *fiber, struct job *job)
+static ALWAYS_INLINE struct worker *job_end(struct fiber *fiber, struct job *job, const void *done)
 {
     if (unlikely((uintptr_t)job->locals | (uintptr_t)job->scratch))
         fiber->worker->scheduler->services->end_job(fiber);
-    observe(fiber->worker, EVENT_END, NULL);
+    observe(fiber->worker, EVENT_END, done);
     fiber->job = job->outer;
     return fiber->worker;
 }
@@ -69,9 +70,10 @@ static ALWAYS_INLINE void run_job(struct worker *w, const struct task *task)
     }
     struct fiber *fiber = w->fiber;
     struct job job;
-    job_begin(w, &job, task->name, place);
+    const void *done = task->call.done;
+    job_begin(w, &job, &task->call, task->name, place);
     CALL_AS(&job, task->call.fn(task->call.arg));
-    job_end(fiber, &job);
+    job_end(fiber, &job, done);
 }
 
 /* The newest task, if it counts on `done` and nothing else needs the worker. */
@@ -112,9 +114,9 @@ static NOINLINE int64_t run_range(struct worker *w, const struct task *task)
             deque_push(w, top);
         }
         struct job job;
-        job_begin(w, &job, name, PLACE_ANY);
+        job_begin(w, &job, &call, name, PLACE_ANY);
         CALL_AS(&job, fn(begin, end, call.arg));
-        w = job_end(fiber, &job);
+        w = job_end(fiber, &job, call.done);
         finished++;
     } while ((task = take_back(w, call.done)));
     return finished;
@@ -223,17 +225,18 @@ void weft_wait(weft_counter *c, int64_t at_most)
 {
     struct worker *w = current_worker();
     if (counter_has_reached(c, at_most))
-        pass_wait(w, c, WEFT_FOREVER);
+        pass_wait(w, WEFT_FOREVER);
     else if (likely(w && at_most <= 0))
         join(w, c, at_most, "weft_wait");
     else
         wf_counter_park(w, c, at_most, "weft_wait");
+    note(EVENT_REACH, (uintptr_t)c, at_most);
 }
 
 void wf_join(struct worker *w, weft_counter *c, const char *call)
 {
     if (counter_has_reached(c, 0))
-        pass_wait(w, c, WEFT_FOREVER);
+        pass_wait(w, WEFT_FOREVER);
     else
         join(w, c, 0, call);
 }
@@ -255,6 +258,7 @@ void weft_join_slowly_(weft_counter *done)
     struct worker *w = worker_of_job("weft_join");
     publish(w); /* from here on, the fork is a job that counts on `done` */
     wf_join(w, done, "weft_join");
+    note(EVENT_REACH, (uintptr_t)done, 0);
 }
 
 void(weft_join)(weft_fn *first, void *first_arg, weft_fn *second, void *second_arg)

@@ -29,6 +29,11 @@ static const char *fault_of(const weft_job *job)
     return NULL;
 }
 
+static inline void note_kick(const weft_job *job)
+{
+    note(EVENT_GIVE, SUBJECT(job->fn, job->arg), 1);
+}
+
 static struct task checked_task(const weft_job *job, weft_counter *done, const char *call)
 {
     const char *fault = fault_of(job);
@@ -36,6 +41,7 @@ static struct task checked_task(const weft_job *job, weft_counter *done, const c
         wf_fatal("%s: %s", call, fault);
     struct task task = {0};
     task_set_job(&task, job, done);
+    note_kick(job);
     return task;
 }
 
@@ -72,6 +78,7 @@ static ALWAYS_INLINE void queue_job(struct worker *w, const weft_job *job, weft_
         queue_unusual_job(w, job, done, call);
         return;
     }
+    note_kick(job);
     struct slot *top = deque_top(w);
     task_set_job(&top->task, job, done);
     deque_push(w, top);
@@ -95,8 +102,8 @@ void weft_kick_batch(const weft_job *jobs, size_t count, weft_counter *done)
     size_t i = 0;
     /* Most of a large batch would only pass through the deque and the ring. */
     for (size_t usual = RING_SLOTS; usual == RING_SLOTS && count - i > RING_SLOTS; i += usual) {
-        for (usual = 0; usual < RING_SLOTS && fits_deque(w, &jobs[i + usual]);)
-            usual++;
+        for (usual = 0; usual < RING_SLOTS && fits_deque(w, &jobs[i + usual]); usual++)
+            note_kick(&jobs[i + usual]);
         wf_push_to_backlog(w, jobs + i, usual, done);
     }
     for (; i < count; i++)
@@ -113,6 +120,7 @@ int weft_submit(weft_scheduler *s, const weft_job *job, weft_counter *done)
         return -ECANCELED;
     struct task task = {0};
     task_set_job(&task, job, done);
+    note_kick(job);
     wf_visit_begin(s);
     bool queued = wf_post_job(s, level_of(job->priority), &task, done);
     wf_visit_end(s);
@@ -138,12 +146,12 @@ void weft_kick_after(weft_counter *after, const weft_job *job, weft_counter *don
 {
     struct worker *w = worker_of_job("weft_kick_after");
     struct task task = checked_task(job, done, "weft_kick_after");
+    note(EVENT_AFTER, (uintptr_t)after, 0);
     if (after && after == done)
         wf_fatal("weft_kick_after: the job would wait for the counter that it counts on");
     if (done)
         counter_raise_for_kick(w->fiber, done, 1);
     if (!after || counter_has_reached(after, 0)) {
-        observe(w, EVENT_PASS, after);
         queue_task(w->scheduler, w, level_of(job->priority), &task, "weft_kick_after");
         return;
     }
@@ -189,7 +197,9 @@ void wf_for(size_t count, size_t batch, weft_priority priority, weft_range_fn *f
     if ((uint64_t)batches >> 63)
         wf_fatal("weft_for: %zu ranges are more than a counter holds", batches);
     done.counter.changes_ = batches;
+    note(EVENT_GIVE, SUBJECT(fn, arg), (int64_t)batches);
     wf_run_and_join(w, level_of(priority), &whole, "weft_for");
+    note(EVENT_REACH, (uintptr_t)&done.counter, 0);
 }
 
 void weft_for(size_t count, size_t batch, weft_priority priority, weft_range_fn *fn, void *arg)

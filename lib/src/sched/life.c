@@ -189,6 +189,7 @@ static void run_roots(void *fiber)
             .flags = WEFT_JOB_MAIN_THREAD,
         };
         w = wf_run(w, &task);
+        note(EVENT_GIVE, (uintptr_t)root, 1);
         if (wf_predates_fork(w->scheduler))
             wf_fatal_after_fork();
         store_relaxed(&w->sleep.dismissed, true);
@@ -227,7 +228,9 @@ int weft_run(weft_scheduler *s, weft_fn *root, void *arg)
         store_relaxed(&s->root.fiber, fiber);
         s->root.fn = root;
         s->root.arg = arg;
+        note(EVENT_GIVE, SUBJECT(root, arg), 1);
         serve_as_main(s, fiber);
+        note(EVENT_TAKE, (uintptr_t)&s->root, 1);
     }
     int result = !fiber ? -ENOMEM : weft_stopping(s) ? -ECANCELED : 0;
     leave_seat(s);

@@ -43,6 +43,8 @@ static NOINLINE struct worker *suspend_slowly(struct worker *w, struct choice ne
         lease_step(w);
     bool goes_on = next.fiber == w->fiber && may_run_on(w->fiber->job, w);
     w->search.waits_ended += goes_on;
+    if (goes_on)
+        note(EVENT_TAKE, (uintptr_t)w->fiber->waiter, 1);
     if (polls && is_chosen(next) && !goes_on)
         offer_polled(w);
     *w->carrier.error = error;
@@ -95,6 +97,8 @@ bool wf_park_polling(struct worker *w, const uint64_t *word, uint64_t wanted)
 static struct worker *step_aside(struct worker *w, struct choice next, enum list_kind kind,
                                  int error)
 {
+    if (kind == LIST_PAUSED)
+        note(EVENT_PAUSE, 0, 0);
     publish(w);
     w->fiber->waiter = NULL;
     wf_make_ready(w, w->fiber, kind);
@@ -114,11 +118,9 @@ struct worker *wf_give_way(struct worker *w)
     return w;
 }
 
-void wf_pass_wait(struct worker *w, const void *object, int64_t deadline)
+void wf_pass_wait(struct worker *w)
 {
-    observe(w, EVENT_PASS, object);
-    if (deadline == WEFT_FOREVER)
-        wf_give_way(w);
+    wf_give_way(w);
 }
 
 void weft_yield(void)

@@ -70,13 +70,36 @@ static inline bool fiber_is_vacant(const struct fiber *fiber)
 /* ---- What the scheduler is given ---- */
 
 enum event {
-    EVENT_START,
-    EVENT_END,
+    /* For services.observe. */
+    EVENT_START,   /* with the weft_call_ */
+    EVENT_END,     /* with the job's counter, or NULL */
     EVENT_SUSPEND, /* fiber->waiter says for what, or is NULL */
     EVENT_RESUME,  /* likewise */
     EVENT_WAKE,    /* with the waiter, before the wake-up; there may be no job */
-    EVENT_PASS,    /* with the object of a wait that was already over */
+
+    /* For note(), with a subject and a value. What a job gives is noted before anyone can
+     * have it, and what it gets, afterwards. */
+    EVENT_GIVE,  /* so many of the subject: jobs to start, tokens, items */
+    EVENT_TAKE,  /* one of them */
+    EVENT_AFTER, /* the job just given waits for this counter */
+    EVENT_FALL,  /* a counter falls from this value */
+    EVENT_RISE,  /* a progress has risen to this value, negated */
+    EVENT_REACH, /* a wait has seen a counter at this value or less, or likewise a progress */
+    EVENT_PAUSE, /* the job is about to give way at a boundary */
 };
+
+/* NULL unless some scheduler is being traced. Plain threads call it too. */
+extern __attribute__((visibility("hidden"))) void (*wf_tracer)(enum event, uint64_t, int64_t);
+
+static inline void note(enum event event, uint64_t subject, int64_t value)
+{
+    void (*tracer)(enum event, uint64_t, int64_t) = load_relaxed(&wf_tracer);
+    if (unlikely(tracer))
+        tracer(event, subject, value);
+}
+
+/* A subject that takes two words to name, such as a job's function and argument. */
+#define SUBJECT(a, b) ((uint64_t)(uintptr_t)(a)*UINT64_C(0x9e3779b97f4a7c15) + (uintptr_t)(b))
 
 struct services {
     /* NULL if the system gives no more, which out_of_stacks reports without returning. */
@@ -292,13 +315,13 @@ static inline void waiter_init(struct waiter *waiter, struct worker *w, const ch
     }
 }
 
-void wf_pass_wait(struct worker *w, const void *object, int64_t deadline);
+void wf_pass_wait(struct worker *w);
 
 /* For a wait on a counter or progress that was already over. With no deadline it is a boundary. */
-static ALWAYS_INLINE void pass_wait(struct worker *w, const void *object, int64_t deadline)
+static ALWAYS_INLINE void pass_wait(struct worker *w, int64_t deadline)
 {
-    if (w && weft_is_wanted_((const weft_worker_ *)w))
-        wf_pass_wait(w, object, deadline);
+    if (w && deadline == WEFT_FOREVER && weft_is_wanted_((const weft_worker_ *)w))
+        wf_pass_wait(w);
 }
 
 static inline bool deadline_has_passed(int64_t deadline)

@@ -132,6 +132,9 @@ void wf_publish(struct worker *w)
 void weft_pushed_(weft_worker_ *front)
 {
     struct worker *w = (struct worker *)front;
+    const weft_call_ *pushed = &deque_top(w)[-1].task.call;
+    if (unlikely(load_relaxed(&wf_tracer)) && (uintptr_t)pushed->done & 1) /* a fork */
+        note(EVENT_GIVE, SUBJECT(pushed->fn, pushed->arg), 1);
     if (load_relaxed(&front->bell))
         wf_answer_bell(w);
     if (has_duty(w, DUTY_SHARING) || (char *)deque_top(w) > front->end)

@@ -17,10 +17,12 @@ static int arrive(weft_barrier *b, int64_t deadline, const char *call)
     if (++b->arrived_ == b->parties_) {
         struct wake_list woken = {0};
         b->arrived_ = 0;
+        note(EVENT_REACH, (uintptr_t)b, 0);
         waitlist_serve_all(&b->list_, 0, &woken);
         waitlist_open_and_wake(&b->list_, &woken);
         return 1;
     }
+    note(EVENT_FALL, (uintptr_t)b, 1);
     if (waitlist_await(&b->list_, NULL, deadline, call) == 0)
         return 0;
     b->arrived_--;

@@ -107,7 +107,12 @@ static ALWAYS_INLINE void move_item(weft_channel *c, uint64_t position, enum sta
 {
     uint64_t *stamp = stamp_at(c, position);
     copy_item(c, takes == EMPTY ? stamp + 1 : item, takes == EMPTY ? item : stamp + 1);
-    store_release(stamp, lap_at(c, position) + (takes == EMPTY ? FULL : c->lap));
+    uint64_t next = lap_at(c, position) + (takes == EMPTY ? FULL : c->lap);
+    if (unlikely(load_relaxed(&wf_tracer))) {
+        note(EVENT_TAKE, SUBJECT(stamp, lap_at(c, position) + takes), 1);
+        note(EVENT_GIVE, SUBJECT(stamp, next), 1);
+    }
+    store_release(stamp, next);
 }
 
 /* ---- Streaming ---- */
@@ -199,6 +204,7 @@ static NOINLINE int send_slowly(weft_channel *c, void *item, int64_t deadline, c
         move_frozen(c, EMPTY, item);
     } else if (!result) {
         c->senders_wait = true;
+        note(EVENT_GIVE, SUBJECT(c, item), 1);
         return waitlist_wait(&c->list, item, deadline, call);
     }
     thaw_and_open(c, count, &woken);
@@ -214,6 +220,8 @@ static NOINLINE int receive_slowly(weft_channel *c, void *item, int64_t deadline
     close_and_freeze(c);
     const struct waiter *sender = c->senders_wait ? waitlist_first(&c->list) : NULL;
     size_t count = count_items(c);
+    if (sender)
+        note(EVENT_TAKE, SUBJECT(c, sender->item), 1);
     if (count > 0) {
         move_frozen(c, FULL, item);
         if (sender)
@@ -221,6 +229,7 @@ static NOINLINE int receive_slowly(weft_channel *c, void *item, int64_t deadline
     } else if (sender) {
         copy_item(c, item, sender->item);
     } else if (c->closed) {
+        note(EVENT_TAKE, (uintptr_t)c, 1);
         result = -EPIPE;
     } else {
         c->senders_wait = false;
@@ -271,6 +280,7 @@ void weft_channel_close(weft_channel *c)
     struct wake_list woken = {0};
     close_and_freeze(c);
     c->closed = true;
+    note(EVENT_GIVE, (uintptr_t)c, INT64_MAX);
     waitlist_serve_all(&c->list, -EPIPE, &woken);
     waitlist_open_and_wake(&c->list, &woken);
 }

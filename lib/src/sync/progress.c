@@ -81,10 +81,28 @@ static void unlock(struct watch *watch)
 
 /* ---- Writers ---- */
 
+/* For the trace, in which a progress counts down as a counter does. */
+static int64_t negated(uint64_t n)
+{
+    return n > INT64_MAX ? -INT64_MAX : -(int64_t)n;
+}
+
+void wf_progress_watch_all(void)
+{
+    for (size_t index = 0; index < WATCHES; index++) {
+        wf_lock(&watches[index].lock);
+        store_relaxed(&weft_unwatched_[index], 0);
+    }
+    wf_fence_all(); /* a waiter that finds no excuse relies on this */
+    for (size_t index = 0; index < WATCHES; index++)
+        wf_unlock(&watches[index].lock);
+}
+
 void weft_progress_changed_(const weft_progress *p, uint64_t n)
 {
     size_t index = weft_watch_index_(p);
     struct watch *watch = &watches[index];
+    note(EVENT_RISE, (uintptr_t)p, negated(n));
     fence_full(); /* the writer's fence */
     uint64_t soonest = load_relaxed(&watch->soonest);
     if (n < ~soonest) {
@@ -96,7 +114,7 @@ void weft_progress_changed_(const weft_progress *p, uint64_t n)
     }
     struct wake_list woken = {0};
     wf_lock(&watch->lock);
-    if (!watch->heaps && wf_has_heavy_fence())
+    if (!watch->heaps && wf_has_heavy_fence() && !load_relaxed(&wf_tracer))
         store_relaxed(&weft_unwatched_[index], 1);
     void **link = heap_of(watch, p);
     for (struct waiter *first; (first = *link) && first->object == p && number_of(first) <= n;) {
@@ -155,6 +173,7 @@ static NOINLINE int wait_in_table(weft_progress *p, uint64_t n, int64_t deadline
         if (!wf_park(w, &waiter))
             (void)leave(watch, &waiter);
     }
+    note(EVENT_REACH, (uintptr_t)p, negated(n));
     return 0;
 }
 
@@ -162,7 +181,8 @@ void(weft_progress_wait)(weft_progress *p, uint64_t n)
 {
     struct worker *w = current_worker();
     if (weft_progress_value(p) >= n) {
-        pass_wait(w, p, WEFT_FOREVER);
+        note(EVENT_REACH, (uintptr_t)p, negated(n));
+        pass_wait(w, WEFT_FOREVER);
         return;
     }
     if (likely(w && wf_may_poll(w))) {
@@ -177,8 +197,5 @@ void(weft_progress_wait)(weft_progress *p, uint64_t n)
 
 int weft_progress_wait_until(weft_progress *p, uint64_t n, int64_t deadline)
 {
-    if (weft_progress_value(p) < n)
-        return wait_in_table(p, n, deadline, "weft_progress_wait_until");
-    pass_wait(current_worker(), p, deadline);
-    return 0;
+    return wait_in_table(p, n, deadline, "weft_progress_wait_until");
 }

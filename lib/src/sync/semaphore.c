@@ -7,6 +7,7 @@ static inline int acquire(weft_semaphore *s, int64_t deadline, const char *call)
     if (s->tokens_ == 0)
         return waitlist_wait(&s->list_, NULL, deadline, call);
     s->tokens_--;
+    note(EVENT_TAKE, (uintptr_t)s, 1);
     waitlist_open(&s->list_);
     return 0;
 }
@@ -29,6 +30,8 @@ void weft_semaphore_release(weft_semaphore *s, int64_t count)
     waitlist_close(&s->list_);
     for (; count > 0 && waitlist_first(&s->list_); count--)
         waitlist_serve_first(&s->list_, 0, &woken);
+    if (count > 0)
+        note(EVENT_GIVE, (uintptr_t)s, count);
     if (__builtin_add_overflow(s->tokens_, count, &s->tokens_))
         wf_fatal("weft_semaphore_release: the tokens overflow int64_t");
     waitlist_open_and_wake(&s->list_, &woken);

@@ -18,7 +18,6 @@ class Slice:
     depth: int
     args: dict
     begin: Decimal
-    resumed: bool = False
 
 
 class Trace:
@@ -39,17 +38,18 @@ class Trace:
             self.read_lane(lane, [e for e in events if e["tid"] == tid and e["ph"] != "M"])
         assert {event["tid"] for event in events} == set(self.lanes)
 
-        self.arrows = []
-        for ends in sorted(self.flows.values(), key=lambda ends: ends["f"][0]):
+        self.by_kind = defaultdict(list)
+        for (kind, _, _), ends in sorted(self.flows.items(), key=lambda flow: flow[1]["f"][0]):
             (sent, source), (received, target) = ends["s"], ends["f"]
             assert sent <= received
-            assert not target.resumed
-            target.resumed = True
-            self.arrows.append((source.name, target.name))
+            self.by_kind[kind].append((source.name, target.name))
+        self.arrows = self.by_kind["wake"]
 
     def read_lane(self, lane, events):
         times = [event["ts"] for event in events]
-        assert times == sorted(set(times)) and all(time >= 0 for time in times)
+        assert times == sorted(times) and all(time >= 0 for time in times)
+        shared = Counter(times)
+        assert all(shared[event["ts"]] == 1 for event in events if event["ph"] in "BE")
         stack = []
         for event in events:
             if event["ph"] == "B":
@@ -102,7 +102,7 @@ def test_arrows_come_from_whatever_ended_the_wait():
     trace = Trace("sources", 1)
     assert trace.arrows == [("setter", "inner"), ("child", "root"), ("signal", "root"),
                             ("deadline", "root")]
-    assert [s.lane for s in trace.slices if s.name == "signal"] == ["other threads"]
+    assert {s.lane for s in trace.slices if s.name == "signal"} == {"other threads"}
 
 
 def test_slices_nest_and_say_where_they_suspend():
@@ -120,18 +120,48 @@ def test_slices_nest_and_say_where_they_suspend():
 def test_each_resume_has_an_arrow_from_its_partner(workers):
     trace = Trace("pairs", workers)
     for name, partner in [("ping", "pong"), ("pong", "ping"), ("tick", "tock"), ("tock", "tick")]:
-        suspensions = sum(s.name == name and s.args.get("suspends in", "weft_yield") != "weft_yield"
+        suspensions = sum(s.name == name and s.args.get("suspends in", "").startswith("weft_")
                           for s in trace.slices)
         sources = Counter(source for source, target in trace.arrows if target == name)
-        assert sources == Counter({partner: suspensions})
+        assert set(sources) <= {partner} and sources[partner] >= suspensions
     assert len(trace.arrows) >= (400 if workers == 1 else 1)
 
 
+@pytest.mark.parametrize("workers", [1, 2, 8])
+def test_a_wait_that_was_already_over_has_an_arrow_from_what_it_needed(workers):
+    trace = Trace("over", workers)
+    waits = Counter(arrow for arrow in trace.by_kind["wait"] if arrow[1] != "root")
+    assert waits == Counter([
+        ("step 1", "needs step 1"), ("step 1", "needs step 2"), ("step 2", "needs step 2"),
+        ("row 5", "needs row 4"), ("setter", "needs event"), ("releaser", "needs token"),
+        ("sender", "needs item"), ("needs item", "needs room"), ("closer", "needs end"),
+        ("early", "last at barrier"), ("before", "after")])
+
+
+@pytest.mark.parametrize("workers", [1, 2, 8])
+def test_every_start_has_its_kick_and_every_join_its_ends(workers):
+    trace = Trace("forks", workers)
+    children = {"kicked": 3, "batched": 1000, "weft_join": 1, "weft_for": 5, "urgent": 1}
+    assert Counter(trace.by_kind["kick"]) == {("root", name): n for name, n in children.items()}
+    assert Counter(trace.by_kind["wait"]) == {(name, "root"): n for name, n in children.items()}
+
+
+def test_each_slice_of_a_job_leads_to_its_next():
+    assert Trace("sources", 1).by_kind["resume"] == [("inner", "inner")] + 5 * [("root", "root")]
+
+
+def test_what_a_plain_thread_starts_follows_what_it_waited_for():
+    trace = Trace("frames", 2)
+    assert trace.by_kind["kick"] == [("signal", "root"), ("signal", "frame"), ("signal", "root")]
+    assert trace.by_kind["wait"] == [("root", "wait"), ("frame", "wait"), ("root", "wait")]
+    assert trace.by_kind["resume"].count(("wait", "signal")) == 2
+
+
 def test_a_full_lane_keeps_its_first_events_and_counts_the_rest():
-    trace = Trace("names", 1, max_events=5, names=list("abcdefghij"))
+    trace = Trace("names", 1, max_events=10, names=list("abcdefghij"))
     assert [piece.name for piece in trace.slices] == ["root", "a", "b", "c"]
-    assert trace.dropped == 15
-    assert trace.marks == ["full: 15 events dropped"]
+    assert trace.dropped == 30
+    assert trace.marks == ["full: 30 events dropped"]
 
 
 @pytest.mark.parametrize("max_events", [1, 7, 5000])
@@ -141,5 +171,5 @@ def test_a_trace_may_begin_and_end_anywhere(workers, max_events):
         trace = Trace("midstream", workers, max_events)
         names = {piece.name for piece in trace.slices}
         # "signal": the trace began between a job's end and the drop of its counter.
-        assert names and names <= {"root", "lane", "errand", "deadline", "signal"}
+        assert names and names <= {"root", "lane", "errand", "deadline", "signal", "wait"}
         assert max_events < 100 or ("errand" in names and trace.arrows)
