@@ -7,7 +7,7 @@
 
 static const char *role_of(const char *implementation)
 {
-    static const char *const references[] = {"weft-static", "serial", "atomic"};
+    static const char *const references[] = {"weft-kick", "weft-static", "serial", "atomic"};
     for (size_t i = 0; i < COUNT_OF(references); i++)
         if (strcmp(implementation, references[i]) == 0)
             return "reference";
@@ -29,6 +29,7 @@ static cost make_cost(const struct operation *operation, series its, series ours
         .rounds = its.samples.count,
         .cores = (double)series_cores(its),
         .kernel_switches = series_median(its, MEMBER(kernel_switches)),
+        .missed_share = series_median(its, MEMBER(missed_share)),
         .latency_ns = series_median(its, MEMBER(conditions.latency_ns)),
         .ns = series_estimate(its, MEMBER(value)),
         .cpu_ns = series_estimate(its, MEMBER(cpu_ns)),

@@ -261,6 +261,8 @@ static void print_costs(const cost_list *costs, bool leading, const char *title,
         table_row(&lines, "%s\t%s\t%s\t%s%s\t%s", c->id, show_estimate(c->ns, show_duration).text,
                   show_duration(c->cpu_ns.value).text, show_estimate(c->ratio, show_number).text,
                   c->best ? " *" : "", show_duration(c->latency_ns).text);
+        if (isfinite(c->missed_share))
+            table_row(&lines, "  frames missed\t%s", show_percent(c->missed_share).text);
     }
     print_titled(&lines, title, out);
 }

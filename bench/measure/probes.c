@@ -27,7 +27,7 @@ static bool take(session *s, plan_point *p, sample *out)
     field_copy(figures, answer,
                (const char *[]){"value", "count", "cpu_ns", "kernel_switches", "suspensions",
                                 "delays_ns", "chain_ns", "reserved_bytes", "without_assembly",
-                                NULL});
+                                "missed_share", NULL});
     char *problem = sample_update(out, figures);
     bool taken = !problem && json_is_number(json_object_get(answer, "value"));
     if (answer && !taken)

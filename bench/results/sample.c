@@ -83,6 +83,7 @@ static const member members[] = {
     {OWN(threads), NUMBER, GRAPHS, 0},
     {OWN(chain_ns), NUMBER, PROBE, 0},
     {OWN(reserved_bytes), NUMBER, PROBE, 0},
+    {OWN(missed_share), NUMBER, PROBE, 0},
     {OWN(without_assembly), NUMBER, PROBE, 0},
     {OWN(clock_s), NUMBER, TIMED, 0},
     {CONDITION(latency_ns), NUMBER, TIMED, 0},

@@ -71,7 +71,7 @@ typedef struct sample {
 
     /* A probe. */
     const char *id, *operation, *implementation;
-    double value, parameter, count, chain_ns, reserved_bytes, without_assembly;
+    double value, parameter, count, chain_ns, reserved_bytes, missed_share, without_assembly;
     double *delays_ns;
     size_t delay_count;
 

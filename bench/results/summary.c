@@ -28,6 +28,7 @@ static void set_cost(json_t *row, const cost *c)
     field_set_estimate(row, "ns", "ci_ns", c->ns);
     field_set_estimate(row, "cpu_ns", "cpu_ci_ns", c->cpu_ns);
     field_set_number(row, "kernel_switches", c->kernel_switches);
+    field_set_number(row, "missed_share", c->missed_share);
     field_set_number(row, "rounds", (double)c->rounds);
     field_set_number(row, "state", c->state);
     field_set_number(row, "latency_ns", c->latency_ns);

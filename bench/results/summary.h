@@ -77,6 +77,7 @@ typedef struct cost {
     bool best;
     size_t rounds;
     double cores, kernel_switches, latency_ns;
+    double missed_share; /* of the frames; NAN for any other probe */
     estimate ns, cpu_ns, ratio, cpu_ratio;
 } cost;
 

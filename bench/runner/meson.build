@@ -11,6 +11,7 @@ runner_dep = declare_dependency(
     files(
       'bodies.c',
       'counters.c',
+      'mixed_load.c',
       'operations.c',
       'placement.c',
       'probe.c',

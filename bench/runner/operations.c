@@ -15,6 +15,8 @@
 #define LOOP(label, indices)                                                                       \
     ROW("for-" label, "for", "a parallel loop over " #indices " cheap indices", 2, 1, indices, 2, 0)
 #define KERNEL(name, size, what) ROW(name, name, what, 2, 1, size, 1, FEWER_CORES_DO)
+#define LOADED(name, sleep_ns, what)                                                               \
+    ROW("loaded-" name, "loaded-" name, what, 2, 1, sleep_ns, 11, ONCE | DELAYS)
 #define WAKE(label, idle_ns)                                                                       \
     ROW("wake-" label, "idle", "from a signal until a waiter that was idle for " label " runs", 2, \
         2, idle_ns, 4, FOR_CLAIMS | DELAYS | KEEP_DELAYS)
@@ -83,6 +85,12 @@ const struct operation operations[] = {
     ROW("senders-1", "senders", "one item from one sender, through 1024 slots", 2, 2, 1, 1, 0),
     ROW("senders-4", "senders", "one item from one of four senders, through 1024 slots", 2, 5, 4, 1,
         0),
+
+    LOADED("wake", 0, "from a signal until its waiter runs, among jobs of 100 µs"),
+    LOADED("timer", 1000000, "how late a sleep of 1 ms ends, among jobs of 100 µs"),
+    LOADED("submit", 0, "until a submitted job starts, among jobs of 100 µs"),
+    ROW("frames", "frames", "the longest frame of 1 ms of work, beside background jobs of 20 ms", 2,
+        1, 0, 40, ONCE),
 
     ROW("thread-wake", "thread-wake", "from a signal until a thread asleep on another core runs", 2,
         2, 20000, 16, DELAYS),

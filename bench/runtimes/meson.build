@@ -22,6 +22,7 @@ executors_dep = declare_dependency(
       'weft/fibers.c',
       'weft/host.c',
       'weft/kernels.c',
+      'weft/mixed_load.c',
       'weft/probes.c',
       'weft/switch.c',
       'weft/task_probes.c',

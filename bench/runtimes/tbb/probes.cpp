@@ -1,5 +1,6 @@
 // Each operation that oneTBB has an equivalent of.
 #include "runner/kernels.h"
+#include "runner/mixed_load.h"
 
 #include <oneapi/tbb.h>
 #include <oneapi/tbb/mutex.h>
@@ -53,13 +54,15 @@ void enter(probe *p)
     workers.initialize();
     pinner pins(workers, p);
     probe_bind(p, 0, 1);
-    workers.execute([p] {
+    workers.execute([p, &workers] {
         if (p->cores > 1)
             use_second_worker();
         tbb::task_group tasks;
         group = &tasks;
+        arena = &workers;
         probe_measure(p);
         group = nullptr;
+        arena = nullptr;
     });
 }
 
@@ -203,6 +206,56 @@ void invoke(task_fn *fn, void *left, void *right)
     tbb::parallel_invoke([=] { fn(right); }, [=] { fn(left); }, context);
 }
 
+// ---- Under load ----
+
+void loop_of_jobs(size_t count, range_fn *fn)
+{
+    tbb::parallel_for(
+        size_t{0}, count, [fn](size_t i) { fn(i, i + 1, nullptr); }, tbb::simple_partitioner());
+}
+
+std::atomic<tbb::task::suspend_point> suspended;
+
+void await_suspension()
+{
+    while (!suspended)
+        thread_sleep(10000);
+}
+
+void resume()
+{
+    await_suspension();
+    tbb::task::resume(suspended.exchange(nullptr));
+}
+
+// A resumable task is how oneTBB waits without holding a thread. It has no timers.
+void resumed(probe *p, int)
+{
+    group->run([p] {
+        for (long i = 0; i < p->count; i++) {
+            tbb::task::suspend([](tbb::task::suspend_point point) { suspended = point; });
+            stamp_job(nullptr);
+        }
+    });
+    await_suspension();
+    time_under_load(p, loop_of_jobs, resume);
+}
+
+void enqueue_stamp()
+{
+    arena->enqueue([] { stamp_job(nullptr); });
+}
+
+void frames(probe *p, int)
+{
+    static tbb::task_arena background(1, 0, tbb::task_arena::priority::low);
+    static tbb::task_group jobs;
+    auto start = [](task_fn *job) { background.enqueue(jobs.defer([job] { job(nullptr); })); };
+    time_frames(p, loop_of_jobs, start, thread_sleep);
+    jobs.wait();
+}
+
+SOLO(enqueued, time_under_load, loop_of_jobs, enqueue_stamp)
 FORKING_KERNELS(invoked, invoke)
 PAIR(fan_in, channel_fan_in, LONG_GATE, send, receive)
 SOLO(kick_wait, repeat, 1, run_and_wait)
@@ -248,5 +301,9 @@ extern const probe_row tbb_rows[] = {
     {"create-destroy", "tbb", &plain_threads, lifetime},
     FORKING_ROWS(invoked, "tbb", &in_arena),
     {"senders", "tbb", &threads, fan_in},
+    {"loaded-wake", "tbb", &in_arena, resumed},
+    {"loaded-timer", "tbb", &in_arena, resumed},
+    {"loaded-submit", "tbb", &in_arena, enqueued},
+    {"frames", "tbb", &in_arena, frames},
     {},
 };

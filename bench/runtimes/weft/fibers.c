@@ -6,7 +6,7 @@
 #include "runner/tally.h"
 #include "runtimes/weft/host.h"
 
-_Static_assert(sizeof(weft_counter) <= sizeof(struct task_signal), "a signal holds a counter");
+_Static_assert(sizeof(weft_progress) <= sizeof(struct task_signal), "a signal holds one");
 
 static void for_each(size_t count, range_fn *fn, void *arg)
 {
@@ -26,23 +26,19 @@ static void sequence(size_t count, size_t window, indexed_fn *fn, void *arg)
 
 static void fork_halves(task_fn *fn, void *left, void *right)
 {
-    weft_counter done = {0};
     tally_add(TALLY_WAITS);
-    weft_kick(&(weft_job){.fn = fn, .arg = right}, &done);
-    fn(left);
-    weft_wait(&done, 0);
+    weft_join(fn, left, fn, right);
 }
 
 static void post(struct task_signal *signal, uint64_t n)
 {
-    (void)n;
-    weft_counter_add((weft_counter *)signal, -1);
+    weft_progress_set((weft_progress *)signal, n);
 }
 
 static void wait_for(struct task_signal *signal, uint64_t n)
 {
     tally_add(TALLY_WAITS);
-    weft_wait((weft_counter *)signal, -(int64_t)n);
+    weft_progress_wait((weft_progress *)signal, n);
 }
 
 static const struct waiting_ops ops = {
@@ -60,11 +56,12 @@ static void run(const struct scenario *scenario, void *graph)
     scenario->run_waiting(graph, &ops);
 }
 
-extern const struct probe_row weft_rows[], switch_rows[], weft_task_rows[], weft_kernel_rows[];
+extern const struct probe_row weft_rows[], switch_rows[], weft_task_rows[], weft_kernel_rows[],
+    weft_load_rows[];
 
 const struct executor fibers_executor = {
     .name = "fibers",
-    .about = "libweft jobs that wait on counters",
+    .about = "libweft jobs that wait for each other",
     .version = WEFT_VERSION,
     .fibers = true,
     .pins = true,
@@ -72,5 +69,5 @@ const struct executor fibers_executor = {
     .run = run,
     .count = weft_host_count,
     .probes = (const struct probe_row *const[]){weft_rows, switch_rows, weft_task_rows,
-                                                weft_kernel_rows, NULL},
+                                                weft_kernel_rows, weft_load_rows, NULL},
 };

@@ -16,6 +16,11 @@ static void enter(struct probe *p)
 
 static const struct probe_host as_jobs = {enter, jobs_together, weft_yield, jobs_suspensions};
 
+PATTERN void join(task_fn *fn, void *left, void *right)
+{
+    weft_join(fn, left, fn, right);
+}
+
 PATTERN void kick_and_wait(task_fn *fn, void *left, void *right)
 {
     weft_counter done = {0};
@@ -38,11 +43,13 @@ static uint64_t receive(int unused)
     return item;
 }
 
+FORKING_KERNELS(joined, join)
 FORKING_KERNELS(kicked, kick_and_wait)
 PAIR(fan_in, channel_fan_in, 0, send, receive)
 
 const struct probe_row weft_kernel_rows[] = {
-    FORKING_ROWS(kicked, "weft", &as_jobs),
+    FORKING_ROWS(joined, "weft", &as_jobs),
+    FORKING_ROWS(kicked, "weft-kick", &as_jobs),
     {"senders", "weft", &as_jobs, fan_in},
     {0},
 };
