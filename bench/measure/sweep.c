@@ -8,10 +8,11 @@
 
 /* Counts say the most at this grain. */
 static const double COUNTED_GRAIN_NS = 1000;
-/* The kernel takes some milliseconds to spread threads evenly. In samples as short as the others',
- * those that it places would lose up to a tenth of their efficiency. */
-static const double UNPINNED_STRETCH = 5;
-static const double UNPINNED_ENOUGH_NS = 30e6;
+/* The kernel takes some milliseconds, and some steps of a graph, to spread threads evenly. In
+ * samples as short as the others', those that it places would lose a tenth of their efficiency. So
+ * they get a multiple of the usual time and of the shortest graph, each up to what is enough. */
+static const double UNPINNED_TIMES = 5, UNPINNED_TIME_NS = 30e6;
+static const double UNPINNED_GRAPHS = 3, UNPINNED_GRAPHS_NS = 100e6;
 
 static bool take_timed(session *s, plan_point *p, sample *out)
 {
@@ -67,9 +68,10 @@ static double *curve_overhead(const plan *p, const cell *c, const entrant *e)
 
 static double sample_ns_of(const options *o, const cell *c, const entrant *e, double usual_ns)
 {
-    if (o->sample_ns > 0 || e->entry->pins || c->graph.cores == 1)
+    if (o->sample_ns > 0 || e->entry->pins || c->graph.cores == 1 || c->scenario->workload)
         return usual_ns;
-    return fmax(usual_ns, fmin(UNPINNED_STRETCH * usual_ns, UNPINNED_ENOUGH_NS));
+    return fmax(fmax(usual_ns, fmin(UNPINNED_TIMES * usual_ns, UNPINNED_TIME_NS)),
+                fmin(UNPINNED_GRAPHS * cell_shortest_ns(c), UNPINNED_GRAPHS_NS));
 }
 
 static void add_cell(plan *p, const options *o, const cell *c, size_t number, double sample_ns,
@@ -84,6 +86,7 @@ static void add_cell(plan *p, const options *o, const cell *c, size_t number, do
         trial t = {.cell = c,
                    .entrant = *e,
                    .sample_ns = sample_ns_of(o, c, e, sample_ns),
+                   .serial_ns = sample_ns / 2,
                    .serial = e->entry->own_serial ? new_serial_time() : shared,
                    .overhead_ns = curve_overhead(p, c, e)};
         plan_point at = trial_point(t, SAMPLE_SWEEP, lasting_format("%zu", number));

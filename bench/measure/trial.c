@@ -26,7 +26,7 @@ plan_point trial_point(trial t, sample_kind kind, const char *place)
 
     const double with_warm_up = 1.3;
     double start_ns = SAMPLE_OVERHEAD_NS + entry->startup_ns;
-    double serial_ns = start_ns + fmax(t.sample_ns / 2, cell_work_ns(t.cell, 1) * 2);
+    double serial_ns = start_ns + fmax(t.serial_ns, cell_work_ns(t.cell, 1) * 2);
     p.seconds = 1e-9 * (start_ns + fmax(t.sample_ns, cell_shortest_ns(t.cell)) * with_warm_up +
                         serial_ns / (entry->own_serial ? 1 : (double)t.cell->entrants.count));
     return p;
@@ -234,7 +234,7 @@ static struct sample_request serial_request(const session *s, const trial *t)
         request.graph.cores /= 2;
         unit_ns = (double)c->scenario->segments_per_length(&request.graph) * segment_ns;
     }
-    request.graph.length = (uint64_t)ceil(t->sample_ns / 2 / unit_ns);
+    request.graph.length = (uint64_t)ceil(t->serial_ns / unit_ns);
     request.warmup_length = request.graph.length / 4;
     return request;
 }

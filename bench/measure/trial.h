@@ -15,8 +15,8 @@ typedef struct serial_time {
 typedef struct trial {
     const cell *cell;
     entrant entrant;
-    double sample_ns;
-    serial_time *serial; /* shared within a block, unless the executor's kernel is a port */
+    double sample_ns, serial_ns; /* how long each run should last */
+    serial_time *serial;         /* shared within a block, unless the executor's kernel is a port */
     double *overhead_ns; /* a guess at c, shared along the curve; NAN until a pilot has run */
 
     uint64_t length;    /* 0: as long as lasts sample_ns */
