@@ -11,6 +11,7 @@ static const double CACHE_IF_UNKNOWN = 32 << 20;
 typedef struct probe_trial {
     const char *runner;
     const char *request;
+    const int *cpus;
 } probe_trial;
 
 static bool take(session *s, plan_point *p, sample *out)
@@ -19,7 +20,7 @@ static bool take(session *s, plan_point *p, sample *out)
     struct failure failure = {0};
     runner_call call = {.program = t->runner,
                         .request = t->request,
-                        .cpus = session_cores(s)->cpus,
+                        .cpus = t->cpus,
                         .cpu_count = (int)out->graph.cores,
                         .limit_s = LIMIT_S};
     json_t *answer = session_ask(s, call, out, &failure);
@@ -48,6 +49,27 @@ static double last_cache_bytes(const cores *c)
         if (hwloc_obj_type_is_dcache(above->type))
             bytes = (double)above->attr->cache.size;
     return bytes > 0 ? bytes : CACHE_IF_UNKNOWN;
+}
+
+/* The CPUs for each distance, or NULL. With only one distance, the first two CPUs say it all. */
+static void find_pairs(const int *pairs[DISTANCES], const options *o, const cores *c)
+{
+    static int cpus[DISTANCES][2];
+    hwloc_cpuset_t among = o->cpus.count ? hwloc_bitmap_alloc() : hwloc_bitmap_dup(cores_allowed());
+    for (int i = 0; i < c->count; i++)
+        hwloc_bitmap_set(among, (unsigned)c->cpus[i]);
+    int others[DISTANCES];
+    cores_by_distance(c->cpus[0], among, others);
+    hwloc_bitmap_free(among);
+    int found = 0;
+    for (int i = 0; i < DISTANCES; i++)
+        found += others[i] >= 0;
+    for (int i = 0; i < DISTANCES; i++) {
+        cpus[i][0] = c->cpus[0];
+        cpus[i][1] = others[i];
+        pairs[i] = found > 1 && others[i] >= 0 ? cpus[i] : NULL;
+    }
+    pairs[ANY_DISTANCE] = c->cpus;
 }
 
 static bool is_needed(const struct operation *operation, const options *o, const cores *c)
@@ -97,8 +119,11 @@ void plan_probes(plan *p, const options *o, const cores *c, const struct catalog
     json_t *chosen = json_object();
     bool *used = allocate(o->only.count, sizeof *used);
     char *choices = NULL;
+    const int *cpus_at[DISTANCES];
+    find_pairs(cpus_at, o, c);
     for (const struct operation *each = operations; each < operations + operation_count; each++) {
-        if (!is_needed(each, o, c))
+        const int *cpus = cpus_at[DISTANCE_OF(each)];
+        if (!cpus || !is_needed(each, o, c))
             continue;
         append_text(&choices, ", ", each->name);
         plan_block b = {.label = each->name, .take = take};
@@ -111,8 +136,9 @@ void plan_probes(plan *p, const options *o, const cores *c, const struct catalog
             if (slow && !o->only.count && (o->quick || o->purpose == MEASURE_CLAIMS))
                 continue;
             probe_trial *t = allocate(1, sizeof *t);
+            t->cpus = cpus;
             t->runner = probe->runner;
-            t->request = probe_request_format(each, probe->implementation, c->cpus,
+            t->request = probe_request_format(each, probe->implementation, cpus,
                                               (int)identity.graph.cores, sample_ns);
             /* With the warm-up, and the probes that take longer than they are asked to. */
             double seconds = 1e-9 * (1.5 * sample_ns + 3 * SAMPLE_OVERHEAD_NS + probe->startup_ns);

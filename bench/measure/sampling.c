@@ -16,7 +16,7 @@
 enum { PASSES = 30 };
 /* What so many samples do not settle lies on its limit. */
 enum { SAMPLE_LIMIT = 150 };
-static const double WEIGHTS[] = {[URGENCY_LOW] = 1, [URGENCY_USUAL] = 16, [URGENCY_HIGH] = 64};
+static const double WEIGHTS[] = {[URGENCY_LOW] = 0.5, [URGENCY_USUAL] = 16, [URGENCY_HIGH] = 64};
 static const double THIN_WEIGHT = 4;
 /* A point in reserve is not begun in the last of the time, when it could not get enough. */
 static const double LAST_CALL = 0.85;

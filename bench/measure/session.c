@@ -43,7 +43,7 @@ json_t *session_ask(const session *s, runner_call call, sample *out, struct fail
     if (s->options->timeout_ns > 0)
         call.limit_s = s->options->timeout_ns * 1e-9;
     for (int retakes = 0;; retakes++) {
-        conditions before = conditions_begin(call.cpus, (int)out->graph.cores);
+        conditions before = conditions_begin(s->cores->cpus, (int)out->graph.cores);
         json_t *answer = runner_ask(&call, failure);
         out->conditions = conditions_end(&before);
         disturbance cause = sample_disturbance(out);

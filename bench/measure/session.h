@@ -17,7 +17,7 @@ const char *session_folder(const session *s);
 /* All samples so far, those of the run that is being resumed too. Its states are not kept up. */
 results *session_results(session *s);
 
-/* Asks a runner, and notes in `out` the conditions on its CPUs, as many as out->graph.cores. While
+/* Asks a runner, and notes in `out` the conditions on the run's first out->graph.cores CPUs. While
  * those set the sample aside it asks again, up to twice. Returns what runner_ask does. */
 json_t *session_ask(const session *s, runner_call call, sample *out, struct failure *failure);
 

@@ -14,6 +14,11 @@ static const double COUNTED_GRAIN_NS = 1000;
 static const double UNPINNED_TIMES = 5, UNPINNED_TIME_NS = 30e6;
 static const double UNPINNED_GRAPHS = 3, UNPINNED_GRAPHS_NS = 100e6;
 
+/* Threads that block can run in step and then, in the next process, keep waking each other, 500
+ * times slower. A length that was chosen from the first case must not take seconds in the second.
+ */
+static const double MOST_BASELINE_SEGMENTS = 10000;
+
 static bool take_timed(session *s, plan_point *p, sample *out)
 {
     if (!trial_time_serial(s, p->own, out) || !trial_take(s, p->own, out, NULL))
@@ -50,16 +55,16 @@ static serial_time *new_serial_time(void)
     return serial;
 }
 
-/* The guess that the executor shares with its point in the last block, if that is on its curve. */
+/* The guess that the executor shares with the finer points of its curve, in the last blocks. */
 static double *curve_overhead(const plan *p, const cell *c, const entrant *e)
 {
-    for (size_t i = p->blocks.count; i-- > 0;) {
-        FOR_EACH (at, p->blocks.items[i].points) {
-            if (!same_graph_id(&at->identity.graph, &c->graph))
-                i = 0;
-            else if (at->identity.executor == e->name)
+    for (size_t i = p->blocks.count; i > 0; i--) {
+        const plan_block *earlier = &p->blocks.items[i - 1];
+        if (!same_graph_id(&earlier->points.items->identity.graph, &c->graph))
+            break;
+        FOR_EACH (at, earlier->points)
+            if (at->identity.executor == e->name)
                 return ((const trial *)at->own)->overhead_ns;
-        }
     }
     double *overhead_ns = allocate(1, sizeof *overhead_ns);
     *overhead_ns = NAN;
@@ -81,12 +86,15 @@ static void add_cell(plan *p, const options *o, const cell *c, size_t number, do
                         .label = lasting_format("%s at %s", c->scenario->name,
                                                 show_duration(c->params.grain_ns).text)};
     plan_block counted = {.take = take_counted, .label = "counters"};
+    bool usual = o->sample_ns == 0 && !o->busy && c->graph.workers == c->graph.cores;
     serial_time *shared = new_serial_time();
     FOR_EACH (e, c->entrants) {
+        bool may_block = !e->entry->peer && !e->entry->fibers && c->graph.workers > 1;
         trial t = {.cell = c,
                    .entrant = *e,
                    .sample_ns = sample_ns_of(o, c, e, sample_ns),
                    .serial_ns = sample_ns / 2,
+                   .most_segments = may_block && usual ? MOST_BASELINE_SEGMENTS : INFINITY,
                    .serial = e->entry->own_serial ? new_serial_time() : shared,
                    .overhead_ns = curve_overhead(p, c, e)};
         plan_point at = trial_point(t, SAMPLE_SWEEP, lasting_format("%zu", number));

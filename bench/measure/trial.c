@@ -132,11 +132,13 @@ static double core_ns_per_segment(const trial *t, const struct sample_reply *rep
     return (double)reply->wall_ns * (double)t->cell->params.cores / (double)reply->segments;
 }
 
-static uint64_t length_lasting(const cell *c, double duration_ns, double segment_ns)
+static uint64_t length_lasting(const trial *t, double duration_ns, double segment_ns)
 {
-    double unit_ns = cell_work_ns(c, 1) * fmax(segment_ns / c->params.grain_ns, 1);
-    return (uint64_t)fmax(round(duration_ns / unit_ns),
-                          (double)c->scenario->min_length(&c->params));
+    const cell *c = t->cell;
+    double segments = fmin(duration_ns / fmax(segment_ns, c->params.grain_ns), t->most_segments);
+    double length =
+        segments * (double)c->params.cores / (double)c->scenario->segments_per_length(&c->params);
+    return (uint64_t)fmax(round(length), (double)c->scenario->min_length(&c->params));
 }
 
 /* One pilot serves a whole curve, and each point then goes by its own samples. 0 if it fails. */
@@ -146,7 +148,7 @@ static uint64_t choose_length(session *s, trial *t)
     if (t->length > 0 || c->scenario->workload)
         return t->length > 0 ? t->length : 1;
     if (t->timings > 0)
-        return length_lasting(c, t->sample_ns, t->segment_ns);
+        return length_lasting(t, t->sample_ns, t->segment_ns);
 
     double grain_ns = c->params.grain_ns;
     /* Only a fine grain needs to know the overhead, and only a fine grain shows it. */
@@ -154,7 +156,7 @@ static uint64_t choose_length(session *s, trial *t)
         cell_shortest_ns(c) < t->sample_ns) {
         double guess_ns = grain_ns + c->graph.added_cost_ns + USUAL_OVERHEAD_NS;
         struct sample_request request =
-            request_for(s, t, length_lasting(c, t->sample_ns / 8, guess_ns));
+            request_for(s, t, length_lasting(t, t->serial_ns / 4, guess_ns));
         sample pilot = {.graph.cores = 1};
         struct sample_reply reply;
         if (!run_checked(s, t, &request, &pilot, &reply))
@@ -162,7 +164,7 @@ static uint64_t choose_length(session *s, trial *t)
         *t->overhead_ns = core_ns_per_segment(t, &reply) - grain_ns;
         sample_reply_free(&reply);
     }
-    return length_lasting(c, t->sample_ns,
+    return length_lasting(t, t->sample_ns,
                           grain_ns + fmax(*t->overhead_ns, c->graph.added_cost_ns));
 }
 

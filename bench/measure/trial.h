@@ -16,6 +16,7 @@ typedef struct trial {
     const cell *cell;
     entrant entrant;
     double sample_ns, serial_ns; /* how long each run should last */
+    double most_segments;        /* on each core, however short that makes a sample */
     serial_time *serial;         /* shared within a block, unless the executor's kernel is a port */
     double *overhead_ns; /* a guess at c, shared along the curve; NAN until a pilot has run */
 

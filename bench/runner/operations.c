@@ -1,5 +1,7 @@
 #include "runner/operations.h"
 
+#include "support/cores.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -29,6 +31,14 @@
 #define SPINNING(threads)                                                                          \
     ROW("spinning-" #threads, "spinning", "efficiency of pure spinning, " #threads " to a core",   \
         EVERY_CORE, threads, 10000, 3, FOR_CLAIMS | PER_CORE)
+#define ACROSS(label, distance, where)                                                             \
+    ROW("cache-line-" label, "cache-line", "a cache line to " where, 2, 2, 0, 1,                   \
+        AT_DISTANCE(distance)),                                                                    \
+        ROW("handoff-" label, "handoff-cross-core", "hand-off to a task on " where, 2, 2, 0, 1,    \
+            APART | AT_DISTANCE(distance)),                                                        \
+        ROW("thread-wake-" label, "thread-wake",                                                   \
+            "from a signal until a thread asleep on " where " runs", 2, 2, 20000, 16,              \
+            DELAYS | AT_DISTANCE(distance))
 
 const struct operation operations[] = {
     SWITCH("switch", "switch", 1),
@@ -95,6 +105,11 @@ const struct operation operations[] = {
     ROW("thread-wake", "thread-wake", "from a signal until a thread asleep on another core runs", 2,
         2, 20000, 16, DELAYS),
     PLAIN("cache-line", 2, 2, "a cache line from one core to another"),
+    ACROSS("sibling", SMT_SIBLING, "an SMT sibling"),
+    ACROSS("shared-cache", SHARED_CACHE, "a core that shares a cache"),
+    ACROSS("other-cache", OTHER_CACHE, "a core with another cache"),
+    ACROSS("other-socket", OTHER_SOCKET, "another socket"),
+    ACROSS("other-kind", OTHER_KIND, "another kind of core"),
     ROW("time-slice", "time-slice", "how long a busy thread keeps a core from another", 1, 2, 0, 6,
         ONCE | DELAYS),
 

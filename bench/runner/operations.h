@@ -24,6 +24,10 @@ enum operation_flags {
     KEEP_DELAYS = 64,
 };
 
+/* One more flag: it runs on two CPUs at this `distance` (support/cores.h), not on the first two. */
+#define AT_DISTANCE(distance) ((distance) << 16)
+#define DISTANCE_OF(operation) ((operation)->flags >> 16)
+
 enum { EVERY_CORE = 1 << 20 };
 
 struct operation {

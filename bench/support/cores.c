@@ -188,6 +188,42 @@ void cores_select_from_file(cores *out, const char *path, const int *asked, size
         cores_choose(out, this_topology, this_allowed, 0);
 }
 
+static distance distance_between(hwloc_obj_t a, hwloc_obj_t b)
+{
+    hwloc_topology_t topology = cores_topology();
+    hwloc_cpuset_t pair = hwloc_bitmap_alloc();
+    hwloc_bitmap_or(pair, a->cpuset, b->cpuset);
+    cores_keep_one_kind(topology, pair);
+    bool alike = hwloc_bitmap_weight(pair) == 2;
+    hwloc_bitmap_free(pair);
+    if (!alike)
+        return OTHER_KIND;
+    for (hwloc_obj_t above = hwloc_get_common_ancestor_obj(topology, a, b); above;
+         above = above->parent) {
+        if (above->type == HWLOC_OBJ_CORE)
+            return SMT_SIBLING;
+        if (hwloc_obj_type_is_dcache(above->type))
+            return SHARED_CACHE;
+        if (above->type == HWLOC_OBJ_PACKAGE)
+            return OTHER_CACHE;
+    }
+    return hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE) > 1 ? OTHER_SOCKET : OTHER_CACHE;
+}
+
+void cores_by_distance(int cpu, hwloc_const_cpuset_t among, int others[DISTANCES])
+{
+    for (int i = 0; i < DISTANCES; i++)
+        others[i] = -1;
+    hwloc_obj_t first = hwloc_get_pu_obj_by_os_index(cores_topology(), (unsigned)cpu);
+    for (hwloc_obj_t other = NULL;
+         (other = hwloc_get_next_obj_by_type(cores_topology(), HWLOC_OBJ_PU, other));) {
+        if (other == first || !hwloc_bitmap_isset(among, other->os_index))
+            continue;
+        int *found = &others[distance_between(first, other)];
+        *found = *found < 0 ? (int)other->os_index : *found;
+    }
+}
+
 bool cores_bind(const int *cpus, int count)
 {
     hwloc_cpuset_t wanted = hwloc_bitmap_alloc();

@@ -32,6 +32,20 @@ void cores_select(cores *out, const int *asked, size_t asked_count);
  * this one. Nothing can be bound after that. */
 void cores_select_from_file(cores *out, const char *path, const int *asked, size_t asked_count);
 
+/* How far two CPUs are from each other. */
+typedef enum distance {
+    ANY_DISTANCE,
+    SMT_SIBLING,
+    SHARED_CACHE,
+    OTHER_CACHE,
+    OTHER_SOCKET,
+    OTHER_KIND,
+    DISTANCES
+} distance;
+
+/* For each distance from `cpu`, one of `among` that lies there, or -1. */
+void cores_by_distance(int cpu, hwloc_const_cpuset_t among, int others[DISTANCES]);
+
 /* This machine's topology, and the CPUs that the process could use when it was first asked. */
 hwloc_topology_t cores_topology(void);
 hwloc_const_cpuset_t cores_allowed(void);

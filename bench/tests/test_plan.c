@@ -113,6 +113,23 @@ Test(plan, a_hybrid_laptop_gets_its_fast_cores_only)
     cr_assert_str_eq(machine.left_out, "8-19");
 }
 
+static void assert_distances(const char *expected)
+{
+    int others[DISTANCES];
+    cores_by_distance(machine.cpus[0], cores_allowed(), others);
+    cr_assert_str_eq(lasting_format("%d %d %d %d %d", others[SMT_SIBLING], others[SHARED_CACHE],
+                                    others[OTHER_CACHE], others[OTHER_SOCKET], others[OTHER_KIND]),
+                     expected);
+}
+
+Test(plan, each_distance_that_a_machine_has_gets_a_cpu)
+{
+    choose_machine("pack:2 l3:2 l2:2 l1:1 core:1 pu:2", 0);
+    assert_distances("1 2 4 8 -1");
+    choose_machine("pack:1 l3:1 core:4 pu:1", 2);
+    assert_distances("-1 1 -1 -1 2");
+}
+
 Test(plan, one_core_gets_one_worker)
 {
     plan_for("", 1);
