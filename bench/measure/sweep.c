@@ -87,8 +87,10 @@ static void add_cell(plan *p, const options *o, const cell *c, size_t number, do
                                                 show_duration(c->params.grain_ns).text)};
     plan_block counted = {.take = take_counted, .label = "counters"};
     bool usual = o->sample_ns == 0 && !o->busy && c->graph.workers == c->graph.cores;
-    serial_time *shared = new_serial_time();
+    serial_time *shared = NULL;
     FOR_EACH (e, c->entrants) {
+        if (!shared && !e->entry->own_serial)
+            shared = new_serial_time();
         bool may_block = !e->entry->peer && !e->entry->fibers && c->graph.workers > 1;
         trial t = {.cell = c,
                    .entrant = *e,
