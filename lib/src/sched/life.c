@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/fence.h"
 #include "os/fatal.h"
 #include "sched/fiber.h"
 #include "sched/idle.h"
@@ -94,6 +95,7 @@ static bool take_seat(struct weft_scheduler *s, bool spares_main)
         return false;
     wf_idle_occupy(&s->workers[0]);
     s->workers[0].is_main = true;
+    store_relaxed(&s->root.frames_end, WEFT_FOREVER);
     store_relaxed(&s->spares_main, spares_main && s->worker_count > 1);
     return true;
 }
@@ -101,8 +103,10 @@ static bool take_seat(struct weft_scheduler *s, bool spares_main)
 static void leave_seat(struct weft_scheduler *s)
 {
     s->workers[0].is_main = false;
-    store_relaxed(&s->root.left_at, wf_now());
-    wf_idle_vacate(&s->workers[0]);
+    int64_t frames_end = s->worker_count > 1 ? wf_now() + FRAME_NS : WEFT_FOREVER;
+    store_relaxed(&s->root.frames_end, frames_end);
+    wf_idle_vacate(&s->workers[0]); /* passes a full fence */
+    wf_monitor_nudge(s, frames_end);
     wf_seat_leave(&s->seat);
 }
 
@@ -143,6 +147,8 @@ int wf_scheduler_start(weft_scheduler *s)
         spares_push(s->workers[i].spares, &fiber->spare);
     }
     wf_idle_init(s);
+    /* The first call takes over 10 ms once the process has threads, which no job is to pay. */
+    (void)wf_has_heavy_fence();
     int error = wf_monitor_start(s);
     for (int i = 1; i < s->worker_count && !error; i++)
         error = wf_placement_start(&s->placement, i, &s->workers[i].thread, worker_thread,

@@ -58,13 +58,25 @@ static void relieve_stuck_workers(weft_scheduler *s)
     store_release(&s->monitor.relieving, false);
 }
 
+static void tick(weft_scheduler *s)
+{
+    if (s->worker_count > 1)
+        relieve_stuck_workers(s);
+    fence_full();
+    wf_ring_all(s, BELL_TICK);
+}
+
+/* ---- The thread ---- */
+
 /* A program that has stopped calling weft_run has no frame to spoil. */
 static void release_stand_in(weft_scheduler *s, int64_t now)
 {
-    if (!load_relaxed(&s->spares_main) || now - FRAME_NS < load_relaxed(&s->root.left_at))
-        return;
     wf_lock(&s->seat.lock);
-    bool released = !s->seat.caller;
+    /* A caller that is coming or going may have yet to set its own time. */
+    int64_t due = load_relaxed(&s->root.frames_end);
+    int64_t again = s->seat.caller ? now + FRAME_NS : WEFT_FOREVER;
+    bool released =
+        now >= due && compare_and_swap(&s->root.frames_end, due, again) && !s->seat.caller;
     if (released)
         store_relaxed(&s->spares_main, false);
     wf_unlock(&s->seat.lock);
@@ -73,16 +85,12 @@ static void release_stand_in(weft_scheduler *s, int64_t now)
         wf_idle_wake(&s->workers[0], true);
 }
 
-static void tick(weft_scheduler *s, int64_t now)
+static int64_t next_errand(const weft_scheduler *s)
 {
-    if (s->worker_count > 1)
-        relieve_stuck_workers(s);
-    release_stand_in(s, now);
-    fence_full();
-    wf_ring_all(s, BELL_TICK);
+    int64_t deadline = load_relaxed(&s->next_deadline);
+    int64_t frames_end = load_relaxed(&s->root.frames_end);
+    return deadline < frames_end ? deadline : frames_end;
 }
-
-/* ---- The thread ---- */
 
 static void watch_over(void *scheduler)
 {
@@ -96,20 +104,22 @@ static void watch_over(void *scheduler)
         int64_t now = wf_now();
         if (now >= load_relaxed(&s->next_deadline))
             wf_timers_fire(s, NULL);
+        if (now >= load_relaxed(&s->root.frames_end))
+            release_stand_in(s, now);
         if (now >= next_tick) {
             bool answered = exchange(&monitor->answered, false);
             next_tick = answered ? now + TICK_NS : WEFT_FOREVER;
             if (answered)
-                tick(s, now);
+                tick(s);
         } else if (next_tick == WEFT_FOREVER && load_relaxed(&monitor->answered)) {
             next_tick = now + TICK_NS;
         }
 
-        int64_t deadline = load_relaxed(&s->next_deadline);
-        int64_t alarm = deadline < next_tick ? deadline : next_tick;
+        int64_t errand = next_errand(s);
+        int64_t alarm = errand < next_tick ? errand : next_tick;
         store_relaxed(&monitor->alarm, alarm);
         fence_full(); /* the alarm's fence */
-        if (load_relaxed(&s->next_deadline) >= alarm &&
+        if (next_errand(s) >= alarm &&
             (next_tick != WEFT_FOREVER || !load_relaxed(&monitor->answered)))
             wf_futex_wait(&monitor->nudges, nudges, alarm);
     }
@@ -117,7 +127,7 @@ static void watch_over(void *scheduler)
 
 int wf_monitor_start(weft_scheduler *s)
 {
-    s->next_deadline = WEFT_FOREVER;
+    s->next_deadline = s->root.frames_end = WEFT_FOREVER;
     s->monitor.answered = true; /* the first tick is owed */
     return wf_thread_start(&s->monitor.thread, "weft-monitor", watch_over, s);
 }

@@ -11,7 +11,9 @@ struct queue_block {
 
 static bool grow(struct queue *queue)
 {
+    int error = errno; /* a wait keeps it, and malloc may not */
     struct queue_block *block = queue->spare ? queue->spare : malloc(sizeof *block);
+    errno = error;
     if (!block)
         return false;
     if (queue->spare) {

@@ -49,8 +49,13 @@ void wf_share(struct worker *w)
     w->lease.began = wf_now();
 }
 
+/* Others judge what a private worker may hide by its level, so it hides nothing more urgent. */
 static bool sharing_is_needed(const struct worker *w)
 {
+    for (enum level above = 0; above < w->level; above++)
+        for (enum list_kind kind = 0; kind < LIST_KINDS; kind++)
+            if (!list_is_empty(&w->ready.lists[above][kind]))
+                return true;
     return has_sleepers(w->scheduler, w->level) || !wf_has_heavy_fence();
 }
 

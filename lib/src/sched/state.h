@@ -191,8 +191,8 @@ struct weft_scheduler {
         struct fiber *fiber;
         weft_fn *fn;
         void *arg;
-        const void *joins; /* the counter that it is parked on */
-        int64_t left_at;
+        const void *joins;  /* the counter that it is parked on */
+        int64_t frames_end; /* when the monitor clears spares_main, unless another run begins */
         bool stand_in_has_served;
     } root;
     struct seat seat;

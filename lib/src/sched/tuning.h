@@ -1,11 +1,7 @@
 /* Every size and time that was chosen for speed, with its reason. None is needed for
- * correctness, and the interleaving checker replaces them all with tiny ones. */
+ * correctness, and the interleaving checker replaces most with tiny ones. */
 #ifndef WEFT_TUNING_H
 #define WEFT_TUNING_H
-
-#ifdef WEFT_TUNING_HEADER
-#include WEFT_TUNING_HEADER
-#else
 
 /* ---- Sizes, in entries. What does not fit takes a slower way. ---- */
 
@@ -81,6 +77,8 @@
 /* Pauses before a plain thread sleeps in a wait. */
 #define THREAD_PAUSES 64
 
+#ifdef WEFT_TUNING_HEADER
+#include WEFT_TUNING_HEADER
 #endif
 
 #endif
