@@ -130,6 +130,7 @@ WEFT_INLINE_ void weft_join_(weft_fn *first, void *first_arg, weft_fn *second, v
     else
         second(second_arg);
     joined = true;
+    (void)joined; /* or an analyser finds that store dead */
 }
 
 WEFT_INLINE_ size_t weft_watch_index_(const void *address)

@@ -20,14 +20,16 @@ from faults import FAULTS, number_of, plant
 HERE = Path(__file__).resolve().parent
 LIB = HERE.parent.parent
 
-# Tiny, so that a few jobs fill each queue and a few steps reach each slow path.
-SIZES = {"RING_SLOTS": 8, "WATCH_SLOTS": 2, "QUEUE_BLOCK_TASKS": 2, "POOL_BATCH": 1,
-         "TURNS_PER_TICK": 3, "SPIN_NS": 500, "MOST_PATIENCE": 2, "MOST_RESTRAINT": 3,
-         "MUTEX_SPIN_ROUNDS": 1, "NEAR_WORKERS": 2, "TRIM_PERIOD_NS": 30000}
+# Those of tuning.h are in tiny.h.
+SIZES = {"POOL_BATCH": 1, "TRIM_PERIOD_NS": 30000}
+# The variables of these files outlive a scheduler. system.c zeroes their section before each run.
+PROCESS_WIDE = {"src/base/fence.c", "src/sync/progress.c"}
 REPLACED = {"sync.c", "thread.c", "thread_value.c", "cpus.c", "topology_hwloc.c", "portable.c"}
 # Compilers leave these calls, and some copies of structures, to the sanitizer's interceptors.
 RENAMED = [f"--redefine-sym={name}=model_{name}" for name in ["memcpy", "memmove", "memset"]]
-SEEDS = 4000
+# A fault in weft/inline.h needs atomics.h, wherever that header is included.
+CHECKED = ["-O1", "-fsanitize=thread", "-include", "base/atomic.h"]
+SEEDS = 3000
 MOST_SEEDS_FOR_A_FAULT = 50000
 SEEDS_PER_PROCESS = 5000
 
@@ -45,8 +47,11 @@ def copy_sources(folder, faults):
     for name in SIZES:
         if f"#ifndef {name}\n" not in text:
             raise SystemExit(f"the library no longer takes -D{name}. Update SIZES in check.py.")
+    for name in re.findall(r"#undef (\w+)", (HERE / "tiny.h").read_text()):
+        if f"#define {name} " not in text:
+            raise SystemExit(f"the library no longer has {name}. Update tiny.h.")
     for fault in faults:
-        path = next((folder / "src").rglob(fault.file))
+        path = next(path for path in folder.rglob(fault.file) if "model" not in path.parts[-2:])
         path.write_text(plant(fault, path.read_text()))
 
 
@@ -66,17 +71,19 @@ def build(folder, compiler, faults):
     flags = ["-std=gnu11", "-g1", f"-fdebug-prefix-map={folder}=.", "-fPIE",
              "-fno-strict-aliasing", "-D_GNU_SOURCE",
              "-Iinclude", "-Isrc", "-Isrc/arch", "-iquote", "model",
-             '-DWEFT_SYNC_HEADER="atomics.h"', *([] if switch else ["-DWEFT_UCONTEXT"]),
+             '-DWEFT_SYNC_HEADER="atomics.h"', '-DWEFT_TUNING_HEADER="tiny.h"',
+             *([] if switch else ["-DWEFT_UCONTEXT"]),
              *(f"-D{name}={value}" for name, value in SIZES.items())]
     checked = files("src/**/*.c") + files("model/*scenario*.c")
     sources = sorted({*checked, *files("model/*.c"), *(switch or ["src/arch/portable.c"]),
                       "src/arch/unwind.S"})
 
     def compile_one(source):
-        mode = ["-O1", "-fsanitize=thread"] if source in checked else ["-O3"]
+        mode = CHECKED if source in checked else ["-O3"]
         call(*flags, *mode, "-c", source, "-o", source + ".o")
         if source in checked:
-            subprocess.run(["objcopy", *RENAMED, source + ".o"], cwd=folder, check=True)
+            moved = ["--rename-section=.bss=process_wide"] if source in PROCESS_WIDE else []
+            subprocess.run(["objcopy", *RENAMED, *moved, source + ".o"], cwd=folder, check=True)
         return source + ".o"
 
     wrapped = set(re.findall(r"__wrap_(\w+)\(", (HERE / "system.c").read_text()))

@@ -1,11 +1,6 @@
 /* Runs that begin and end, rest, and shutdown. */
 #include "scenario.h"
 
-static void do_nothing(void *unused)
-{
-    (void)unused;
-}
-
 /* A job with some wait in it that ends by itself. */
 static void do_chore(void *index)
 {
@@ -76,7 +71,7 @@ static void stand_in(void)
         if (model_random(3) == 0)
             submit_chore(i);
         else
-            run_once((void *)(intptr_t)i);
+            run_once(as_arg(i));
         dawdle();
     }
     wf_thread_join(rival);

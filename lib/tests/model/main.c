@@ -10,7 +10,8 @@
 #include "system.h"
 #include "threads.h"
 
-static const struct scenario *const groups[] = {work_scenarios, wait_scenarios, life_scenarios};
+static const struct scenario *const groups[] = {work_scenarios, fork_scenarios, wait_scenarios,
+                                                life_scenarios};
 
 static void on_crash(int signal)
 {

@@ -15,6 +15,7 @@ endforeach
 # Never built: it tells clang-tidy and editors how these files are compiled.
 static_library(
   'model',
+  'fork_scenarios.c',
   'life_scenarios.c',
   'main.c',
   'memory.c',

@@ -41,18 +41,63 @@ void create(int workers)
     dawdle();
 }
 
-void run_root(int workers, weft_fn *root)
+void run_root_as_is(int workers, weft_fn *root)
 {
     create(workers);
     EXPECT(weft_run(world.scheduler, root, NULL) == 0);
     weft_destroy(world.scheduler);
 }
 
+static void hold_worker(void *unused)
+{
+    (void)unused;
+    model_mark(MARK_HELD);
+    model_await(MARK_RELEASED, 1);
+}
+
+void hold_other_workers(void)
+{
+    for (int i = 1; i < world.workers; i++)
+        weft_kick(&(weft_job){.fn = hold_worker}, NULL);
+    model_await(MARK_HELD, world.workers - 1);
+}
+
+void join_a_few_times(void)
+{
+    for (int joins = between(0, 3 * model_tuning.lease_steps); joins > 0; joins--)
+        weft_join(do_nothing, NULL, do_nothing, NULL);
+}
+
+static weft_fn *real_root;
+
+static void go_private_first(void *arg)
+{
+    hold_other_workers();
+    join_a_few_times();
+    model_mark(MARK_RELEASED);
+    if (model_random(2)) {
+        model_compute(model_random(4 * MICROSECOND));
+        join_a_few_times();
+    }
+    real_root(arg);
+}
+
+void run_root(int workers, weft_fn *root)
+{
+    real_root = root;
+    run_root_as_is(workers, model_random(3) ? go_private_first : root);
+}
+
+void *as_arg(int index)
+{
+    return (void *)(intptr_t)index;
+}
+
 weft_job job_of(weft_fn *fn, int index)
 {
     return (weft_job){
         .fn = fn,
-        .arg = (void *)(intptr_t)index,
+        .arg = as_arg(index),
         .priority = world.mixed_priorities ? between(WEFT_PRIORITY_LOW, WEFT_PRIORITY_HIGH) : 0,
     };
 }
@@ -80,6 +125,23 @@ void submit(weft_fn *fn, int index, unsigned flags)
     submit_to(world.scheduler, fn, index, flags);
 }
 
+void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+void pass_by(void *unused)
+{
+    (void)unused;
+    model_mark(MARK_REACHED);
+}
+
+void meet(void *unused)
+{
+    pass_by(unused);
+    model_await(MARK_REACHED, world.count);
+}
+
 void count_run(void *index)
 {
     world.runs[index_of(index)]++;
@@ -96,7 +158,7 @@ void expect_each_ran_once(int count)
 struct wf_thread *start_thread(weft_fn *fn, int index)
 {
     struct wf_thread *thread = NULL;
-    EXPECT(wf_thread_start(&thread, "party", fn, job_of(fn, index).arg) == 0);
+    EXPECT(wf_thread_start(&thread, "party", fn, as_arg(index)) == 0);
     return thread;
 }
 
@@ -139,6 +201,7 @@ struct gate *gate_create(int waiters)
     EXPECT(gate);
     gate->kind = model_random(GATE_KINDS);
     gate->waiters = waiters;
+    gate->progress = &world.progress[world.gate_count++];
     if (gate->kind == GATE_CHANNEL)
         EXPECT(weft_channel_create(&gate->channel, 1, 0) == 0);
     return gate;
@@ -147,6 +210,7 @@ struct gate *gate_create(int waiters)
 void gate_free(struct gate *gate)
 {
     weft_channel_destroy(gate->channel);
+    gate->progress->value_ = 0; /* as good as freeing it */
     free(gate);
 }
 
@@ -169,6 +233,9 @@ void gate_open(struct gate *gate)
         (gate->waiters == 1 ? weft_cond_signal : weft_cond_broadcast)(&gate->cond);
         weft_mutex_unlock(&gate->mutex);
         break;
+    case GATE_PROGRESS:
+        weft_progress_set(gate->progress, 1);
+        break;
     default:
         weft_channel_close(gate->channel);
     }
@@ -184,6 +251,14 @@ static int wait_on_cond(struct gate *gate, int64_t deadline)
     return result;
 }
 
+int await_progress(weft_progress *p, uint64_t n, int64_t deadline)
+{
+    if (deadline != WEFT_FOREVER)
+        return weft_progress_wait_until(p, n, deadline);
+    weft_progress_wait(p, n);
+    return 0;
+}
+
 static int wait_at(struct gate *gate, int64_t deadline)
 {
     char item;
@@ -196,6 +271,8 @@ static int wait_at(struct gate *gate, int64_t deadline)
         return weft_semaphore_acquire_until(&gate->semaphore, deadline);
     case GATE_COND:
         return wait_on_cond(gate, deadline);
+    case GATE_PROGRESS:
+        return await_progress(gate->progress, 1, deadline);
     default:
         return weft_channel_receive_until(gate->channel, &item, deadline);
     }
@@ -203,11 +280,12 @@ static int wait_at(struct gate *gate, int64_t deadline)
 
 void gate_pass(struct gate *gate)
 {
+    int error = errno = between(1000, 2000);
     for (;;) {
-        int64_t deadline = model_random(4) == 0 ? near_deadline() : WEFT_FOREVER;
+        int64_t deadline = !gate->untimed && model_random(4) == 0 ? near_deadline() : WEFT_FOREVER;
         if (wait_at(gate, deadline) != -ETIMEDOUT)
             break;
         EXPECT(weft_now() >= deadline);
     }
-    EXPECT(gate->open);
+    EXPECT(gate->open && errno == error);
 }

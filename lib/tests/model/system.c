@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/atomic.h"
 #include "memory.h"
@@ -15,9 +16,8 @@ enum { MOST_RETIRED = 128, LARGEST_CHECKED_FREE = 1024 };
 
 static enum { MEMBARRIER_DENIED, MEMBARRIER_DENIED_LATER, MEMBARRIER_WORKS } membarrier;
 
-/* How soon a store is seen, in each of those cases. Without membarrier, weft_dump
- * counts on 2 ms; if it fails only later, a sleeper counts on its nap of 1 ms. */
-static const int64_t drain_ns[] = {1500 * MICROSECOND, 400 * MICROSECOND, NEVER};
+/* How soon a store is seen without membarrier. wf_fence_all then waits 2 ms for two in a row. */
+#define DRAIN_NS (900 * MICROSECOND)
 
 /* ---- sync.c ---- */
 
@@ -39,7 +39,7 @@ void wf_futex_wait(uint32_t *word, uint32_t value, int64_t deadline)
     model_fence(MODEL_FULL, "futex wait");
     bool returns_early = one_in(64);
     if (*word == value && !returns_early)
-        thread_sleep(word, deadline);
+        thread_sleep(word, deadline < AGES ? deadline : NEVER);
     memory_fence();
 }
 
@@ -176,6 +176,7 @@ double wf_usable_time(void)
 
 /* ---- Memory is given back only after the run, so no address has two uses. ---- */
 
+void *__real_malloc(size_t size);
 void __real_free(void *memory);
 void __real_wf_unmap(void *memory, size_t size);
 
@@ -190,6 +191,13 @@ static void retire(void *memory, size_t size, bool mapped)
     EXPECT(retired_count < MOST_RETIRED);
     shadow_forbid(memory, size);
     retired[retired_count++] = (struct retired){memory, mapped ? size : 0};
+}
+
+/* A call that succeeds may change errno too. */
+void *__wrap_malloc(size_t size)
+{
+    errno = ENOMEM;
+    return __real_malloc(size);
 }
 
 void __wrap_free(void *memory)
@@ -238,12 +246,35 @@ size_t __wrap_wf_backtrace(const void *context, uintptr_t *addresses, size_t cap
 
 static void (*current_scenario)(void);
 
+struct model_tuning model_tuning;
+
+/* Ticks move work and make workers share, which could hide a lost wake-up. So most runs have none.
+ */
+static void draw_tuning(void)
+{
+    struct model_tuning *t = &model_tuning;
+    t->lease_steps = 1 + model_random(3);
+    t->choices_per_turn = 2 + model_random(8);
+    t->signals_to_unwatch = 1 + (unsigned)model_random(2);
+    t->slow_step_ns = one_in(8) ? MICROSECOND : SECOND;
+    t->tick_ns = one_in(4) ? 5 * MICROSECOND << model_random(6) : AGES;
+    t->spin_ns = 100 << model_random(5);
+    t->force_ns = one_in(2) ? t->spin_ns / 4 : SECOND;
+    t->frame_ns = one_in(2) ? 20 * MICROSECOND : AGES;
+}
+
+/* See PROCESS_WIDE in check.py. */
+extern char __start_process_wide[], __stop_process_wide[];
+
 static void set_up_and_play(void)
 {
     int draw = model_random(12);
     membarrier = draw < MEMBARRIER_WORKS ? draw : MEMBARRIER_WORKS;
     trims = one_in(4);
-    memory_begin(drain_ns[membarrier]);
+    draw_tuning();
+    memset(__start_process_wide, 0,
+           (uintptr_t)__stop_process_wide - (uintptr_t)__start_process_wide);
+    memory_begin(membarrier == MEMBARRIER_WORKS ? NEVER : DRAIN_NS);
     current_scenario();
 }
 

@@ -7,7 +7,7 @@
 
 #include "model.h"
 
-#define MAX_THREADS 12
+#define MAX_THREADS 16
 #define NEVER INT64_MAX
 
 /* The calling instruction's offset in the program, as addr2line wants it. */

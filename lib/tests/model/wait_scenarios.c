@@ -167,6 +167,82 @@ static void seen_kick(void)
     run_root(1, kick_beside_last_decrement);
 }
 
+/* ---- Kicks that wait for a counter ---- */
+
+static void follow_counter(void *index)
+{
+    EXPECT(index_of(index) > 0 ? world.runs[0] == 1 : world.total == 1);
+    count_run(index);
+}
+
+static void lower_world_counter(void *unused)
+{
+    (void)unused;
+    dawdle();
+    world.total = 1;
+    weft_counter_add(&world.counter, -1);
+}
+
+static void defer_jobs(void *unused)
+{
+    (void)unused;
+    for (int i = 0; i < world.count; i++) {
+        weft_job job = job_of(follow_counter, i);
+        job.flags = model_random(4) ? 0 : WEFT_JOB_MAIN_THREAD;
+        weft_kick_after(i == 0 ? &world.counter : &world.done, &job, i == 0 ? &world.done : NULL);
+    }
+}
+
+/* Nobody waits for these jobs but weft_destroy. */
+static void deferred(void)
+{
+    world.count = between(1, 4);
+    weft_counter_add(&world.counter, 1);
+    struct wf_thread *outsider = start_thread(lower_world_counter, 0);
+    run_root(between(1, 3), defer_jobs);
+    expect_each_ran_once(world.count);
+    wf_thread_join(outsider);
+}
+
+/* ---- Progress ---- */
+
+/* Party 0 raises two numbers, and each other one waits for a step of either. */
+static void raise_or_await(void *party)
+{
+    if (index_of(party) > 0) {
+        int which = model_random(2), step = between(1, world.count);
+        dawdle();
+        while (await_progress(world.watched[which], (uint64_t)step, any_deadline()) != 0)
+            ;
+        EXPECT(world.runs[2 * step + which] == 1);
+        return;
+    }
+    for (int step = 1; step <= world.count; step++)
+        for (int which = 0; which < 2; which++) {
+            if (model_random(2))
+                dawdle();
+            world.runs[2 * step + which]++;
+            weft_progress_set(world.watched[which], (uint64_t)step);
+        }
+}
+
+/* In half of the runs the two share a row of the library's table. */
+static void progress(void)
+{
+    weft_progress *many = calloc(4 << WEFT_WATCH_BITS_, sizeof *many), *other = many + 1;
+    EXPECT(many);
+    if (model_random(2))
+        while (weft_watch_index_(other) != weft_watch_index_(many))
+            other++;
+    world.watched[0] = many;
+    world.watched[1] = other;
+    world.count = between(1, 3);
+    for (int sets = model_random(3); sets > 0; sets--)
+        weft_progress_set(other, 0); /* so that its writer is soon excused */
+    run_parties(between(2, 4), raise_or_await);
+    free(many);
+}
+
 /* ---- Mutexes. The last party to use this one frees it as it unlocks. ---- */
 
 static void lock_somehow(weft_mutex *mutex)
@@ -256,11 +332,42 @@ static void send_or_receive(void *party)
 
 static void channel(void)
 {
-    world.count = between(1, 6);
-    EXPECT(weft_channel_create(&world.channel, sizeof(int), (size_t)model_random(3)) == 0);
+    world.count = between(1, 8);
+    EXPECT(weft_channel_create(&world.channel, sizeof(int), (size_t)model_random(4)) == 0);
     run_parties(between(3, 4), send_or_receive);
     expect_each_ran_once(world.count);
     weft_channel_destroy(world.channel);
+}
+
+/* The ends thaw once items pile up. The only receiver frees the channel with the last item. */
+static void stream_or_drain(void *party)
+{
+    weft_channel *c = world.channel;
+    int senders = world.total, item = index_of(party);
+    for (; index_of(party) < senders && item < world.count; item += senders) {
+        world.runs[item]++;
+        EXPECT(weft_channel_send(c, &item) == 0);
+    }
+    if (index_of(party) < senders)
+        return;
+    int latest[2] = {-1, -1};
+    for (int left = world.count; left > 0; left--) {
+        if (model_random(4) == 0)
+            dawdle();
+        while (weft_channel_receive_until(c, &item, any_deadline()) != 0)
+            ;
+        EXPECT(item > latest[item % senders] && world.runs[item]-- == 1);
+        latest[item % senders] = item;
+    }
+    weft_channel_destroy(c);
+}
+
+static void stream(void)
+{
+    world.count = between(2, 10);
+    world.total = between(1, 2);
+    EXPECT(weft_channel_create(&world.channel, sizeof(int), (size_t)between(2, 4)) == 0);
+    run_parties(world.total + 1, stream_or_drain);
 }
 
 enum { ROUNDS = 3, MOST_PARTIES = 3 };
@@ -288,7 +395,7 @@ static void barrier(void)
     EXPECT(world.total == ROUNDS);
 }
 
-/* ---- More waiters than a worker watches ---- */
+/* ---- More waiters than a worker polls ---- */
 
 static void open_or_pass(void *party)
 {
@@ -309,15 +416,11 @@ static void crowd(void)
 }
 
 const struct scenario wait_scenarios[] = {
-    {"rally", rally},
-    {"joins", joins},
-    {"counter", counter},
-    {"shared-counter", shared_counter},
-    {"mutex", mutex},
-    {"tokens", tokens},
-    {"channel", channel},
-    {"barrier", barrier},
-    {"crowd", crowd},
-    {"seen-kick", seen_kick},
-    {0},
+    {"rally", rally},         {"joins", joins},
+    {"counter", counter},     {"shared-counter", shared_counter},
+    {"mutex", mutex},         {"tokens", tokens},
+    {"channel", channel},     {"stream", stream},
+    {"deferred", deferred},   {"progress", progress},
+    {"barrier", barrier},     {"crowd", crowd},
+    {"seen-kick", seen_kick}, {0},
 };

@@ -79,13 +79,6 @@ static void ranges(void)
 
 /* ---- No stranded work. These end only if world.count jobs run at the same time. ---- */
 
-static void meet(void *unused)
-{
-    (void)unused;
-    model_mark(MARK_REACHED);
-    model_await(MARK_REACHED, world.count);
-}
-
 static void meet_in_range(size_t begin, size_t end, void *unused)
 {
     (void)begin, (void)end;
@@ -97,7 +90,9 @@ static void kick_and_compute(void *unused)
     world.count = between(2, world.workers);
     dawdle();
     if (model_random(4) == 0) {
-        weft_for((size_t)world.count, 1, job_of(NULL, 0).priority, meet_in_range, NULL);
+        weft_priority priority = job_of(NULL, 0).priority;
+        world.count -= priority == WEFT_PRIORITY_LOW; /* worker 0 need not help with those */
+        weft_for((size_t)world.count, 1, priority, meet_in_range, NULL);
         return;
     }
     weft_job jobs[MOST_JOBS];
@@ -166,12 +161,6 @@ static void stick_and_meet(void *unused)
     else
         weft_sleep(model_random(2 * MILLISECOND));
     meet(unused);
-}
-
-static void pass_by(void *unused)
-{
-    (void)unused;
-    model_mark(MARK_REACHED);
 }
 
 /* The worker that owes the last look at a kick may be woken for a job of its own. */
@@ -255,8 +244,9 @@ static void wander(void *unused)
 static void join_wanderers(void *unused)
 {
     (void)unused;
-    kick(wander, 0);
-    kick(wander, 1);
+    for (int i = 0; i < 2; i++)
+        weft_kick(&(weft_job){.fn = wander, .priority = between(0, WEFT_PRIORITY_HIGH)},
+                  &world.done);
     weft_wait(&world.done, 0);
     EXPECT(weft_is_main_thread());
     model_mark(MARK_ENDED);
@@ -340,6 +330,7 @@ static void kick_urgent_job(void *unused)
 
 static void urgent(void)
 {
+    model_tuning.tick_ns = AGES; /* or the urgent job may be in the monitor's hands */
     run_root(2, kick_urgent_job);
 }
 
@@ -369,6 +360,7 @@ static void bury_a_job(void *unused)
 
 static void buried(void)
 {
+    model_tuning.tick_ns = 4 * MILLISECOND;
     run_root(1, bury_a_job);
 }
 
@@ -383,6 +375,7 @@ static void hold_up_a_job(void *unused)
 
 static void held_up(void)
 {
+    model_tuning.tick_ns = 4 * MILLISECOND;
     run_root(2, hold_up_a_job);
 }
 
