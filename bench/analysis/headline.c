@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* More than a screen can show. Each is looked up among all curves, so there must be a bound. */
+enum { MOST_GRAPHS = 32 };
+
 static estimate g90_ratio(const curve *a, const curve *b)
 {
     if (!a || !b)
@@ -31,6 +34,8 @@ static void consider_graph(headline *h, const curve_list *curves, const graph_id
             return;
         }
     }
+    if (h->graphs.count == MOST_GRAPHS)
+        return;
     const char *uneven = uneven_variant(curves, graph->scenario);
     if (first_shape || (uneven && strcmp(uneven, graph->variant) == 0))
         APPEND(h->graphs, {.graph = graph});
