@@ -170,9 +170,9 @@ static struct stage_jobs *run_job(struct pipeline *graph, struct stage_jobs *own
     if (after) {
         after->pending[slot].input = output;
         if (dependency_arrive(&after->pending[slot].dependency)) {
-            if (again)
-                graph->flow->spawn(stage_job, own);
-            return after;
+            if (!again)
+                return after;
+            graph->flow->spawn(stage_job, after);
         }
     }
     return again ? own : NULL;

@@ -3,6 +3,7 @@
 #include "support/values.h"
 
 #include <math.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,29 +14,28 @@ static struct {
     const char *at, *end;
     size_t nodes, edges;
     char *errors;
+    jmp_buf past_limit;
 } source;
-
-static bool past_limit(void)
-{
-    return source.nodes > DAG_MAX_TASKS || source.edges > DAG_MAX_EDGES;
-}
 
 static int read_more(void *channel, char *buffer, int size)
 {
     (void)channel;
-    size_t count = past_limit() ? 0 : (size_t)(source.end - source.at);
+    size_t count = (size_t)(source.end - source.at);
     count = count < (size_t)size ? count : (size_t)size;
     memcpy(buffer, source.at, count);
     source.at += count;
     return (int)count;
 }
 
-/* One short statement can join thousands of nodes to thousands, so edges are counted as made. */
+/* One short statement can join thousands of nodes to thousands, and cgraph has no way to stop it.
+ * So this jumps out, and the graph is lost: the program is about to end with the refusal. */
 static long count_object(void *state, int kind, char *name, IDTYPE *id, int create)
 {
     source.nodes += create && kind == AGNODE;
     source.edges += create && kind == AGEDGE;
-    return kind == AGEDGE && past_limit() ? 0 : AgIdDisc.map(state, kind, name, id, create);
+    if (source.nodes > DAG_MAX_TASKS || source.edges > GRAPH_FILE_MAX_DOT_EDGES)
+        longjmp(source.past_limit, 1);
+    return AgIdDisc.map(state, kind, name, id, create);
 }
 
 static int keep_error(char *text)
@@ -45,7 +45,7 @@ static int keep_error(char *text)
     return 0;
 }
 
-static Agraph_t *parse(struct draft *draft, const char *text, size_t length)
+static Agraph_t *parse(struct draft *draft)
 {
     static Agiodisc_t io;
     static Agiddisc_t ids;
@@ -57,7 +57,6 @@ static Agraph_t *parse(struct draft *draft, const char *text, size_t length)
     discipline = AgDefaultDisc;
     discipline.io = &io;
     discipline.id = &ids;
-    source = (typeof(source)){.at = text, .end = text + length};
     agseterrf(keep_error);
     agreseterrors();
     agreadline(1);
@@ -69,8 +68,9 @@ static Agraph_t *parse(struct draft *draft, const char *text, size_t length)
     const char *error = source.errors ? strstr(source.errors, "Error: ") : NULL;
     error = error ? error + strlen("Error: ") : graph ? NULL : "it has no graph";
     bool ok = false;
-    if (past_limit()) {
-        draft_refuse_size(draft);
+    if (error && strstr(error, "memory exhausted")) {
+        draft_refuse(draft, "nests or chains more in one statement than Graphviz can parse; write "
+                            "an edge to a statement");
     } else if (error) {
         draft_refuse(draft, "is neither a Chrome trace nor valid DOT: %.*s",
                      (int)strcspn(error, "\n\r\x1b"), error);
@@ -128,17 +128,14 @@ static bool add_task(struct draft *draft, Agraph_t *graph, Agnode_t *node)
     return ok;
 }
 
-bool read_dot(struct draft *draft, const char *text, size_t length)
+static bool read_source(struct draft *draft)
 {
-    if (length > GRAPH_FILE_MAX_DOT_BYTES)
-        return draft_refuse(draft, "is too large: the limit for DOT is %zu MiB",
-                            GRAPH_FILE_MAX_DOT_BYTES >> 20);
-    Agraph_t *graph = parse(draft, text, length);
+    Agraph_t *graph = parse(draft);
     if (!graph)
         return false;
     if (strcmp(agnameof(graph), "Taskflow") == 0)
         taskflow_complete(draft, graph);
-    bool ok = !past_limit() || draft_refuse_size(draft);
+    bool ok = true;
     for (Agnode_t *node = agfstnode(graph); ok && node; node = agnxtnode(graph, node)) {
         ok = add_task(draft, graph, node);
         for (Agedge_t *edge = agfstin(graph, node); edge; edge = agnxtin(graph, edge))
@@ -146,4 +143,16 @@ bool read_dot(struct draft *draft, const char *text, size_t length)
     }
     agclose(graph);
     return ok;
+}
+
+bool read_dot(struct draft *draft, const char *text, size_t length)
+{
+    source = (typeof(source)){.at = text, .end = text + length};
+    if (length <= GRAPH_FILE_MAX_DOT_BYTES) {
+        if (setjmp(source.past_limit) == 0)
+            return read_source(draft);
+    }
+    return draft_refuse(draft,
+                        "is too large: the limits for DOT are %zu MiB, %d tasks and %d edges",
+                        GRAPH_FILE_MAX_DOT_BYTES >> 20, DAG_MAX_TASKS, GRAPH_FILE_MAX_DOT_EDGES);
 }

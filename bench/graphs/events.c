@@ -65,11 +65,9 @@ static bool add_slice(struct parser *p, struct slice slice)
 {
     const struct value *event = p->event;
     int64_t duration = 0;
-    /* Chrome leaves `dur` out, or makes it -1, in a slice that had not ended. */
-    if (slice.phase == 'X' && event[DUR].hash && !read_time(p, DUR, &duration))
+    slice.unstated = slice.phase == 'X' && !event[DUR].hash;
+    if (slice.phase == 'X' && !slice.unstated && !read_time(p, DUR, &duration))
         return false;
-    if (slice.phase == 'X' && (!event[DUR].hash || duration < 0))
-        duration = -1;
     slice.end = slice.start + duration;
     slice.job = is(&event[CAT], "job");
     if (slice.phase != 'E')

@@ -7,11 +7,12 @@
 /* A 'B', an 'E' or an 'X'. Tracks and flows are told apart by 64-bit hashes. */
 struct slice {
     uint64_t track;
-    int64_t start, end; /* in nanoseconds; `end` only for an 'X' */
+    int64_t start, end; /* in nanoseconds; `end` only for an 'X', and early if it had not ended */
     uint32_t name;
     uint32_t rank; /* its place in the file */
     char phase;
-    bool job; /* libweft's: a task of its own, even inside another slice */
+    bool unstated; /* an 'X' without a duration */
+    bool job;      /* libweft's: a task of its own, even inside another slice */
 };
 
 /* An 's', a 't' or an 'f'. */

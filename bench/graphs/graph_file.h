@@ -7,6 +7,7 @@
 
 #define GRAPH_FILE_MAX_BYTES ((size_t)1 << 30)
 #define GRAPH_FILE_MAX_DOT_BYTES ((size_t)256 << 20)
+#define GRAPH_FILE_MAX_DOT_EDGES 8000000
 
 struct graph_file {
     size_t tasks, edges; /* distinct edges, as the file states them */

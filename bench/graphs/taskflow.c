@@ -5,13 +5,10 @@
 
 #define CLUSTER "cluster_"
 
-/* False if the graph takes no more edges. */
-static bool imply(struct draft *draft, Agnode_t *from, Agnode_t *to)
+static void imply(struct draft *draft, Agnode_t *from, Agnode_t *to)
 {
-    if (agedge(agroot(from), from, to, NULL, 0))
-        return true;
-    draft->implied_edges++;
-    return agedge(agroot(from), from, to, NULL, 1) != NULL;
+    if (!agedge(agroot(from), from, to, NULL, 0) && agedge(agroot(from), from, to, NULL, 1))
+        draft->implied_edges++;
 }
 
 /* Whether it waits for a task of the cluster, other than those of its own subflow. */
@@ -33,12 +30,11 @@ static void nest(struct draft *draft, Agraph_t *cluster, Agnode_t *holder)
     for (Agedge_t *edge = agfstin(root, holder); edge; edge = agnxtin(root, edge))
         if (!agsubnode(cluster, agtail(edge), 0))
             PUSH(before, agtail(edge));
-    bool room = true;
-    for (Agnode_t *node = agfstnode(cluster); node && room; node = agnxtnode(cluster, node)) {
+    for (Agnode_t *node = agfstnode(cluster); node; node = agnxtnode(cluster, node)) {
         if (node == holder)
             continue;
-        for (size_t i = waits_inside(cluster, node) ? 0 : before.count; room && i-- > 0;)
-            room = imply(draft, before.items[i], node);
+        for (size_t i = waits_inside(cluster, node) ? 0 : before.count; i-- > 0;)
+            imply(draft, before.items[i], node);
         if (!agfstout(root, node))
             imply(draft, node, holder);
     }

@@ -145,7 +145,8 @@ Test(graph_files, every_form_of_a_trace_gives_the_same_graph)
 {
 #define DIAMOND                                                                                    \
     SLICE(1, 0, 10)                                                                                \
-    SLICE(2, 12, 20) SLICE(1, 11, 5) EVENT(B, 1, 40, "") EVENT(E, 1, 50, "") FLOW(1, 1, 10, 2, 12) \
+    SLICE(2, 12, 20)                                                                               \
+    SLICE(1, 11, 5) EVENT(B, 1, 40, "") EVENT(E, 1, 50, "") FLOW(1, 1, 10, 2, 12)                  \
         FLOW(2, 1, 0, 1, 11) FLOW('0x3', 2, 32, 1, 40) EVENT(s, 1, 16, ",'id2':{'local':'4'}")     \
             EVENT(f, 1, 30, ",'id2':{'local':'4'}")
     const char *forms[] = {"[" DIAMOND LAST "]", "[" DIAMOND, "[" DIAMOND "\n]\n", "[" DIAMOND LAST,
@@ -186,6 +187,14 @@ Test(graph_files, a_trace_without_flows_says_so_and_keeps_each_thread_in_order)
                      SLICE(2, '1700000000000000', 5),
                  3, 0, 25, 20);
     cr_assert(file.no_dependencies && strstr(file.notes, "no dependencies"));
+}
+
+Test(graph_files, a_slice_may_lack_its_duration_or_its_end)
+{
+    expect_graph("[" EVENT(X, 1, 0, "") SLICE(1, 50, 10) FLOW(1, 1, 0, 1, 50), 2, 1, 11, 11);
+    cr_assert_eq(file.unstated, 1);
+    expect_graph("[" EVENT(E, 1, 0, "") EVENT(B, 1, 5, "") SLICE(1, 50, 10), 1, 0, 55, 55);
+    cr_assert_not_null(strstr(file.notes, "never end"));
 }
 
 Test(graph_files, a_bad_trace_is_refused_with_its_cause)

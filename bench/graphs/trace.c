@@ -3,6 +3,7 @@
  * tasks, each of which has inputs only at its start and outputs only at its end. */
 #include "graphs/events.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,7 @@ struct stretch {
     uint32_t continues; /* the stretch of its slice before a nested job took the thread */
     uint32_t nested;    /* that job's last stretch */
     uint32_t last_task;
+    bool unstated;
 };
 
 /* One end of a link. */
@@ -125,7 +127,8 @@ static void find_stretches(struct trace *t)
         }
         if (!slice || (open.count > 0 && !slice->job))
             continue;
-        struct stretch own = {slice->track, slice->start, slice->end, slice->name, NONE, NONE, 0};
+        struct stretch own = {slice->track, slice->start, slice->end, slice->name,
+                              NONE,         NONE,         0,          slice->unstated};
         if (open.count > 0) {
             struct stretch *outer = &open.items[open.count - 1];
             struct stretch before = *outer;
@@ -258,7 +261,7 @@ static int by_stretch(const void *left, const void *right)
 
 static uint32_t add_task(struct trace *t, const struct stretch *stretch, int64_t ns)
 {
-    PUSH(t->draft->tasks, (struct draft_task){(double)ns, stretch->name});
+    PUSH(t->draft->tasks, (struct draft_task){stretch->unstated ? NAN : (double)ns, stretch->name});
     return (uint32_t)t->draft->tasks.count - 1;
 }
 

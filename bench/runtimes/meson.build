@@ -174,7 +174,7 @@ if javac.found()
   bench_programs += custom_target(
     'java-peer.jar',
     output: 'java-peer.jar',
-    input: files('java/Dag.java', 'java/Graph.java', 'java/Kernels.java', 'java/Peer.java', 'java/Tasks.java', 'java/Work.java'),
+    input: files('java/Flow.java', 'java/Graph.java', 'java/Kernels.java', 'java/Peer.java', 'java/Tasks.java', 'java/Work.java'),
     command: [
       ['sh', '-c', '"$0/javac" -d "$@" && "$0/jar" cf "${1%.p}" -C "$1" .', jdk, '@PRIVATE_DIR@'],
       ['-Xlint:all,-path', get_option('werror') ? ['-Werror'] : [], '-cp', gson, '@INPUT@'],

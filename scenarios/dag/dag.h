@@ -25,10 +25,10 @@ struct dag_lists {
 
 struct dag {
     uint32_t tasks;
-    uint32_t segments;        /* the tasks that count: all but one that only joins a lap */
-    uint32_t columns;         /* task t is in column t % columns; 0 if there are none */
-    float *weights;           /* each task's size, as a multiple of the mean */
-    struct dag_lists inputs;  /* in the order in which the edges were added */
+    uint32_t segments;       /* the tasks that count: all but one that only joins a lap */
+    uint32_t columns;        /* if not 0, each run of so many tasks is a step of independent ones */
+    float *weights;          /* each task's size, as a multiple of the mean */
+    struct dag_lists inputs; /* in the order in which the edges were added */
     struct dag_lists outputs; /* ascending, so that those in the next lap come first */
 };
 

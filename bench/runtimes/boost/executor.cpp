@@ -147,6 +147,11 @@ struct Waiter {
     }
 };
 
+void post(task_signal *storage, uint64_t n)
+{
+    SharedSignal<Waiter>::in(storage).post(n);
+}
+
 void wait_for(task_signal *storage, uint64_t n)
 {
     auto &signal = SharedSignal<Waiter>::in(storage);
@@ -168,15 +173,29 @@ void run_graph(dag_run &graph)
     ops.lanes = [](size_t count, indexed_fn *fn, void *arg) {
         run_fibers(count, [fn, arg](size_t lane) { fn(lane, arg); });
     };
-    ops.post = [](task_signal *signal, uint64_t n) { SharedSignal<Waiter>::in(signal).post(n); };
+    ops.post = post;
     ops.wait = wait_for;
     dag_run_waiting(&graph, &ops);
 }
 
+// Fibers that last and wait for each step cost less than new ones. Task 0 leads.
 void run_graph(fork_join &graph)
 {
-    for (; graph.step < graph.work.length; fork_join_advance(&graph))
-        run_fibers(graph.work.tasks, [&graph](size_t task) { fork_join_task(&graph, task); });
+    struct OWN_LINE Lone {
+        task_signal signal;
+    };
+    std::vector<Lone> signals(graph.work.tasks); // the first starts a step, the others end a task
+    run_fibers(signals.size(), [&](size_t task) {
+        for (uint64_t step = 0; step < graph.work.length; step++) {
+            wait_for(&signals[0].signal, step);
+            fork_join_task(&graph, task);
+            for (size_t other = 1; task == 0 && other < signals.size(); other++)
+                wait_for(&signals[other].signal, step + 1);
+            if (task == 0)
+                fork_join_advance(&graph);
+            post(&signals[task].signal, step + 1);
+        }
+    });
 }
 
 void run_graph(pipeline &graph)
@@ -228,7 +247,7 @@ int main()
         std::to_string(BOOST_VERSION / 100000) + "." + std::to_string(BOOST_VERSION / 100 % 1000);
     executor own = {};
     own.name = "boost-fiber";
-    own.about = "Boost.Fiber: a fiber per task on pooled stacks, buffered channels";
+    own.about = "Boost.Fiber: fibers on pooled stacks, buffered channels";
     own.version = version.c_str();
     own.peer = true;
     own.fibers = true;

@@ -13,13 +13,20 @@ import (
 
 type dagTask struct {
 	weight          float64
-	column          uint64
+	column, step    uint64
 	inputs, outputs []uint32
 }
 
 type dag struct {
 	tasks    []dagTask
 	segments uint64
+	// compute sets the output of a task.
+	compute func(w *work, index uint32, lap uint64)
+}
+
+func (d *dag) connect(from, to uint64) {
+	d.tasks[from].outputs = append(d.tasks[from].outputs, uint32(to))
+	d.tasks[to].inputs = append(d.tasks[to].inputs, uint32(from))
 }
 
 // cell is all that changes of a task, in one cache line.
@@ -38,25 +45,25 @@ func readDag(path string) (*dag, error) {
 	for i := range words {
 		words[i] = binary.LittleEndian.Uint32(data[4*i:])
 	}
-	d := &dag{make([]dagTask, words[0]), uint64(words[1])}
+	d := &dag{make([]dagTask, words[0]), uint64(words[1]), (*work).dagTask}
 	columns, words := uint64(words[2]), words[3:]
 	for i := range d.tasks {
 		t := &d.tasks[i]
 		t.weight = float64(math.Float32frombits(words[0]))
-		t.inputs, words = words[2:2+words[1]], words[2+words[1]:]
 		if columns > 0 {
 			t.column = uint64(i) % columns
 		}
-		for _, input := range t.inputs {
-			d.tasks[input].outputs = append(d.tasks[input].outputs, uint32(i))
+		for _, input := range words[2 : 2+words[1]] {
+			d.connect(uint64(input), uint64(i))
 		}
+		words = words[2+words[1]:]
 	}
 	return d, nil
 }
 
 // prepare arms the counters for the first lap.
-func (w *work) prepare(d *dag) {
-	w.dag = d
+func (w *work) prepare(d *dag, laps uint64) {
+	w.dag, w.laps = d, laps
 	w.cells = make([]cell, len(d.tasks))
 	for i, t := range d.tasks {
 		for _, input := range t.inputs {
@@ -105,10 +112,10 @@ func (w *work) follow(index uint32, running *sync.WaitGroup) {
 		own, c, t := index, &w.cells[index], &w.dag.tasks[index]
 		lap := c.lap
 		c.lap, c.missing, more = lap+1, int64(len(t.inputs)), false
-		w.dagTask(own, lap)
+		w.dag.compute(w, own, lap)
 		for _, next := range t.outputs {
 			missing := &w.cells[next].missing
-			if next <= own && lap+1 == w.length ||
+			if next <= own && lap+1 == w.laps ||
 				atomic.LoadInt64(missing) != 1 && atomic.AddInt64(missing, -1) != 0 {
 				continue
 			}

@@ -89,30 +89,41 @@ func serialPipeline(w *work) (value uint64) {
 	return value
 }
 
-func channels(count uint64, capacity int) []chan uint64 {
-	all := make([]chan uint64, count)
-	for i := range all {
-		all[i] = make(chan uint64, capacity)
+// As data, a lap of the pipeline has an item for each place of a stage: its buffer, and the one
+// that it works on. The interpreter runs that for less than a goroutine per stage costs.
+func (w *work) wirePipeline() {
+	items := uint64(w.buffer) + 1
+	count := w.tasks * items
+	d := &dag{tasks: make([]dagTask, count), compute: (*work).pipelineTask}
+	for task := uint64(0); task < count; task++ {
+		stage := task % w.tasks
+		d.tasks[task].column, d.tasks[task].step = stage, task/w.tasks
+		if stage > 0 {
+			d.connect(task, task-1)
+		}
+		if stage+1 < w.tasks {
+			d.connect(task, task+1)
+		}
+		d.connect(task, (task+w.tasks)%count)
 	}
-	return all
+	w.prepare(d, (w.length+items-1)/items)
+}
+
+func (w *work) pipelineTask(index uint32, lap uint64) {
+	t := &w.dag.tasks[index]
+	item := lap*uint64(w.buffer+1) + t.step
+	input, state := w.seed+item, &w.states[t.column].value
+	if t.column > 0 {
+		input = w.cells[index-1].output
+	}
+	if item < w.length {
+		*state = w.segment(t.column, item, *state+input)
+		w.cells[index].output = *state
+	}
 }
 
 func pipeline(w *work) uint64 {
-	edges := channels(w.tasks, w.buffer)
-	together(w.tasks, func(stage uint64) {
-		var state uint64
-		for item := uint64(0); item < w.length; item++ {
-			value := w.seed + item
-			if stage > 0 {
-				value = <-edges[stage]
-			}
-			state = w.segment(stage, item, state+value)
-			if stage+1 < w.tasks {
-				edges[stage+1] <- state
-			}
-		}
-		w.states[stage].value = state
-	})
+	parallelDag(w)
 	return w.states[w.tasks-1].value
 }
 

@@ -40,6 +40,7 @@ type work struct {
 	memory              [][]uint64
 	states              []loneValue
 	dag                 *dag
+	laps                uint64
 	cells               []cell
 	sources             []uint32
 }
@@ -60,7 +61,9 @@ func newWork(r *request, seed, length uint64) *work {
 		}
 	}
 	if r.dag != nil {
-		w.prepare(r.dag)
+		w.prepare(r.dag, length)
+	} else if r.Scenario == "pipeline" {
+		w.wirePipeline()
 	}
 	return w
 }

@@ -1,178 +1,136 @@
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
-import java.util.function.IntConsumer;
+import java.nio.IntBuffer;
+import java.util.Arrays;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 
-/** A graph that is ready to run once, and the four that are code. Both forms give its digest. */
-abstract class Graph {
-  final Work work;
-  /** A line for each task. */
-  final long[] states;
-
-  Graph(Work work) {
-    this.work = work;
-    states = new long[work.tasks * Work.LINE_WORDS];
+/** A graph that is ready to run once. All but the tree go through the interpreter. */
+final class Graph {
+  /** Gives the digest. */
+  interface Run {
+    long digest(boolean parallel);
   }
 
-  abstract long run(boolean parallel);
+  final long segments;
+  final Run run;
 
-  long segments() {
-    return work.length * work.tasks;
+  private Graph(long segments, Run run) {
+    this.segments = segments;
+    this.run = run;
   }
 
-  static List<BlockingQueue<Long>> queues(int count, int capacity) {
-    List<BlockingQueue<Long>> all = new ArrayList<>();
-    for (int i = 0; i < count; i++) {
-      all.add(new ArrayBlockingQueue<>(capacity));
+  private static Flow wire(long laps, int tasks, IntFunction<IntStream> inputsOf) {
+    int[][] inputs = new int[tasks][];
+    Arrays.setAll(inputs, task -> inputsOf.apply(task).filter(input -> input >= 0).toArray());
+    return new Flow(laps, inputs);
+  }
+
+  private static long sumOfOutputs(Flow flow, int tasks) {
+    long sum = 0;
+    for (int task = 0; task < tasks; task++) {
+      sum += flow.output(task);
     }
-    return all;
+    return sum;
   }
 
-  static final class ForkJoin extends Graph {
-    ForkJoin(Work work) {
-      super(work);
-    }
+  /** A last task joins each step, and its output is what the step carries over. */
+  static Graph forkJoin(Work w) {
+    final int join = w.tasks;
+    Flow flow = wire(w.length, join + 1,
+        t -> t < join ? IntStream.of(join) : IntStream.range(0, t));
+    return new Graph(w.length * w.tasks, parallel -> {
+      flow.run(parallel, (task, step) -> task == join ? flow.output((int) (step % join))
+          : w.segment(task, step,
+              flow.output(task) + (step == 0 ? w.seed : flow.output(join)) + task));
+      return sumOfOutputs(flow, w.tasks);
+    });
+  }
 
-    private long step(long step, long carry, boolean parallel) {
-      IntConsumer run = task -> {
-        int own = task * Work.LINE_WORDS;
-        states[own] = work.segment(task, step, states[own] + carry + task);
-      };
-      if (parallel) {
-        Tasks.together(work.tasks, run);
-      } else {
-        for (int task = 0; task < work.tasks; task++) {
-          run.accept(task);
+  /** A lap has an item for each place of a stage: its buffer, and the one that it works on. */
+  static Graph pipeline(Work w) {
+    final int stages = w.tasks;
+    final int items = w.buffer + 1;
+    final int tasks = stages * items;
+    Flow flow = wire((w.length + items - 1) / items, tasks, t -> IntStream.of(
+        (t + tasks - stages) % tasks,
+        t % stages > 0 ? t - 1 : -1,
+        (t + 1) % stages > 0 ? t + 1 : -1));
+    return new Graph(w.length * stages, parallel -> {
+      flow.run(parallel, (task, lap) -> {
+        int stage = task % stages;
+        long item = lap * items + task / stages;
+        long state = flow.output(task < stages ? task + tasks - stages : task - stages);
+        long input = stage == 0 ? w.seed + item : flow.output(task - 1);
+        return item < w.length ? w.segment(stage, item, state + input) : state;
+      });
+      return flow.output(tasks - 1);
+    });
+  }
+
+  /** A lap has a head and then a tail for each lane. */
+  static Graph wavefront(Work w) {
+    final int tasks = 2 * w.tasks;
+    Flow flow = wire((w.length + w.tasks - 1) / w.tasks, tasks,
+        t -> t % 2 == 0 ? IntStream.of(t + 1) : IntStream.of(t - 1, (t + tasks - 2) % tasks));
+    return new Graph(w.length, parallel -> {
+      flow.run(parallel, (task, lap) -> {
+        long iteration = lap * w.tasks + task / 2;
+        long size = w.size(0, iteration);
+        if (iteration >= w.length) {
+          return task % 2 == 0 ? 0 : flow.sumOfInputs(task);
+        } else if (task % 2 == 1) {
+          return Work.scramble(Work.kernel(flow.sumOfInputs(task), size / w.tasks));
         }
-      }
-      return states[(int) (step % work.tasks) * Work.LINE_WORDS];
-    }
-
-    @Override
-    long run(boolean parallel) {
-      long carry = work.seed;
-      for (long step = 0; step < work.length; step++) {
-        carry = step(step, carry, parallel);
-      }
-      long digest = 0;
-      for (long state : states) {
-        digest += state;
-      }
-      return digest;
-    }
+        w.touch(task / 2);
+        return Work.kernel(w.seed + iteration, size - size / w.tasks + w.added);
+      });
+      return flow.output(tasks - 1);
+    });
   }
 
-  static final class Pipeline extends Graph {
-    private final List<BlockingQueue<Long>> edges;
-
-    Pipeline(Work work) {
-      super(work);
-      edges = queues(work.tasks, work.buffer);
+  private static long sum(Work w, long repeat, long carry, int begin, int end, boolean parallel) {
+    if (parallel && end - begin > 1) {
+      int middle = begin + (end - begin) / 2;
+      return Tasks.sum(
+          () -> sum(w, repeat, carry, begin, middle, true),
+          () -> sum(w, repeat, carry, middle, end, true));
     }
-
-    private long advance(int stage, long item, long input) {
-      int own = stage * Work.LINE_WORDS;
-      states[own] = work.segment(stage, item, states[own] + input);
-      return states[own];
+    long sum = 0;
+    for (int leaf = begin; leaf < end; leaf++) {
+      sum += w.segment(leaf, repeat, carry + leaf);
     }
-
-    private void runStage(int stage) {
-      for (long item = 0; item < work.length; item++) {
-        long input = stage == 0 ? work.seed + item : Tasks.take(edges.get(stage));
-        long output = advance(stage, item, input);
-        if (stage + 1 < work.tasks) {
-          Tasks.put(edges.get(stage + 1), output);
-        }
-      }
-    }
-
-    @Override
-    long run(boolean parallel) {
-      if (parallel) {
-        Tasks.together(work.tasks, this::runStage);
-      }
-      for (long item = 0; !parallel && item < work.length; item++) {
-        long value = work.seed + item;
-        for (int stage = 0; stage < work.tasks; stage++) {
-          value = advance(stage, item, value);
-        }
-      }
-      return states[(work.tasks - 1) * Work.LINE_WORDS];
-    }
+    return sum;
   }
 
-  static final class Wavefront extends Graph {
-    private final List<BlockingQueue<Long>> carried;
-
-    Wavefront(Work work) {
-      super(work);
-      carried = queues(work.tasks, 1);
-    }
-
-    private long head(long iteration) {
-      long size = work.size(0, iteration);
-      work.touch((int) (iteration % work.tasks));
-      return Work.kernel(work.seed + iteration, size - size / work.tasks + work.added);
-    }
-
-    private long tail(long iteration, long input) {
-      return Work.scramble(Work.kernel(input, work.size(0, iteration) / work.tasks));
-    }
-
-    private void runLane(int lane) {
-      for (long i = lane; i < work.length; i += work.tasks) {
-        long output = tail(i, head(i) + Tasks.take(carried.get(lane)));
-        Tasks.put(carried.get((lane + 1) % work.tasks), output);
-      }
-    }
-
-    @Override
-    long run(boolean parallel) {
-      long state = 0;
-      if (parallel) {
-        Tasks.put(carried.get(0), state);
-        Tasks.together(work.tasks, this::runLane);
-        return Tasks.take(carried.get((int) (work.length % work.tasks)));
-      }
-      for (long i = 0; i < work.length; i++) {
-        state = tail(i, head(i) + state);
-      }
-      return state;
-    }
-
-    @Override
-    long segments() {
-      return work.length;
-    }
-  }
-
-  static final class Tree extends Graph {
-    Tree(Work work) {
-      super(work);
-    }
-
-    private long sum(long repeat, long carry, int begin, int end, boolean parallel) {
-      if (parallel && end - begin > 1) {
-        int middle = begin + (end - begin) / 2;
-        return Tasks.sum(
-            () -> sum(repeat, carry, begin, middle, true),
-            () -> sum(repeat, carry, middle, end, true));
-      }
-      long sum = 0;
-      for (int leaf = begin; leaf < end; leaf++) {
-        sum += work.segment(leaf, repeat, carry + leaf);
-      }
-      return sum;
-    }
-
-    @Override
-    long run(boolean parallel) {
-      long carry = work.seed;
-      for (long repeat = 0; repeat < work.length; repeat++) {
-        carry = sum(repeat, carry, 0, work.tasks, parallel);
+  static Graph tree(Work w) {
+    return new Graph(w.length * w.tasks, parallel -> {
+      long carry = w.seed;
+      for (long repeat = 0; repeat < w.length; repeat++) {
+        carry = sum(w, repeat, carry, 0, w.tasks, parallel);
       }
       return carry;
+    });
+  }
+
+  /** The format is in docs/extending.md. */
+  static Graph fromData(Work w, IntBuffer data) {
+    final int tasks = data.get();
+    final int counted = data.get();
+    final int columns = Math.max(data.get(), 1);
+    float[] weights = new float[tasks];
+    int[][] inputs = new int[tasks][];
+    for (int task = 0; task < tasks; task++) {
+      weights[task] = Float.intBitsToFloat(data.get());
+      inputs[task] = new int[data.get()];
+      data.get(inputs[task]);
     }
+    Flow flow = new Flow(w.length, inputs);
+    return new Graph(w.length * counted, parallel -> {
+      flow.run(parallel, (task, lap) -> {
+        w.touch(task % columns);
+        long size = (long) ((double) weights[task] * w.size(lap * tasks + task, 0));
+        return Work.scramble(Work.kernel(w.seed + task + flow.sumOfInputs(task), size + w.added));
+      });
+      return sumOfOutputs(flow, tasks);
+    });
   }
 }

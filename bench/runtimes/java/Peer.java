@@ -27,7 +27,7 @@ final class Peer {
 
   private static JsonObject describe() {
     JsonObject own = JsonParser.parseString("{'name': 'java', 'fibers': true, 'graphs': true,"
-        + " 'about': 'virtual threads and blocking queues', 'startup_ms': 700,"
+        + " 'about': 'virtual threads', 'startup_ms': 700,"
         + " 'scenarios': ['fork-join', 'pipeline', 'wavefront', 'tree']}").getAsJsonObject();
     own.addProperty("version", System.getProperty("java.version"));
     JsonObject reply = new JsonObject();
@@ -78,17 +78,18 @@ final class Peer {
     Work work = new Work(request, length, brief);
     if (request.has("graph")) {
       byte[] data = Files.readAllBytes(Path.of(request.get("graph").getAsString()));
-      return new Dag(work, ByteBuffer.wrap(data).order(ByteOrder.LITTLE_ENDIAN).asIntBuffer());
+      return Graph.fromData(work,
+          ByteBuffer.wrap(data).order(ByteOrder.LITTLE_ENDIAN).asIntBuffer());
     }
     switch (request.get("scenario").getAsString()) {
       case "fork-join":
-        return new Graph.ForkJoin(work);
+        return Graph.forkJoin(work);
       case "pipeline":
-        return new Graph.Pipeline(work);
+        return Graph.pipeline(work);
       case "wavefront":
-        return new Graph.Wavefront(work);
+        return Graph.wavefront(work);
       case "tree":
-        return new Graph.Tree(work);
+        return Graph.tree(work);
       default:
         throw new IllegalArgumentException("java cannot run " + request.get("scenario"));
     }
@@ -97,19 +98,19 @@ final class Peer {
   private static JsonObject sample(JsonObject request) throws Exception {
     final boolean parallel = !request.get("executor").getAsString().equals("serial");
     final long warmupLength = request.get("warmup_length").getAsLong();
-    Graph timed = create(request, request.get("length").getAsLong(), false);
+    final long length = request.get("length").getAsLong();
+    Graph timed = create(request, length, false);
     if (warmupLength > 0) {
-      long length = 1 + 4000 * timed.work.length / timed.segments();
-      warmUp(timed.segments() * (timed.work.size(0, 0) + 300.0),
-          () -> create(request, length, true).run(parallel));
-      create(request, warmupLength, false).run(parallel);
+      warmUp(timed.segments * (request.get("iterations").getAsLong() + 300.0),
+          () -> create(request, 1 + 4000 * length / timed.segments, true).run.digest(parallel));
+      create(request, warmupLength, false).run.digest(parallel);
     }
     long start = System.nanoTime();
-    long digest = timed.run(parallel);
+    long digest = timed.run.digest(parallel);
     long wall = System.nanoTime() - start;
     JsonObject reply = new JsonObject();
     reply.addProperty("wall_ns", wall);
-    reply.addProperty("segments", timed.segments());
+    reply.addProperty("segments", timed.segments);
     reply.addProperty("digest", Long.toHexString(digest));
     return reply;
   }

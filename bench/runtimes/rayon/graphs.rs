@@ -86,8 +86,8 @@ pub fn pipeline(w: Work) -> Graph {
             (task + tasks - stages) % tasks,
         ));
         edges.extend((stage > 0).then(|| (task, task - 1)));
-        edges.push((task, (task + stages) % tasks));
         edges.extend((stage + 1 < stages).then_some((task, task + 1)));
+        edges.push((task, (task + stages) % tasks));
     }
     let flow = Flow::new(tasks, (w.length + items - 1) / items, &edges);
     graph(w.length * stages as u64, move |parallel| {

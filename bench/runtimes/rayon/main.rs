@@ -29,6 +29,7 @@ fn describe() -> Value {
             "version": option_env!("PEER_VERSION"),
             "scenarios": ["fork-join", "pipeline", "wavefront", "tree"],
             "graphs": true,
+            "pins": true,
         }],
         "probes": ([&forking[..], &channels[..]].concat()),
     })
