@@ -280,8 +280,9 @@ typedef struct weft_progress {
     uint64_t value_;
 } weft_progress;
 
-/* [any] Announces `n`, and all that the caller has written before. Lowering the number is misuse.
- * Whoever has seen `n` may be the next writer at once. */
+/* [any] Announces `n`, and all that the caller has written before. Whoever has seen `n` may be the
+ * next writer at once. Lowering the number is misuse, though the inline form stops checking for it
+ * at an address that has been set a thousand times. */
 WEFT_API void weft_progress_set(weft_progress *p, uint64_t n);
 WEFT_API uint64_t weft_progress_value(const weft_progress *p);
 

@@ -138,10 +138,8 @@ WEFT_INLINE_ size_t weft_watch_index_(const void *address)
     return (uint32_t)((uintptr_t)address >> 3) * 0x9e3779b1U >> (32 - WEFT_WATCH_BITS_);
 }
 
-WEFT_INLINE_ void weft_progress_set_(weft_progress *p, uint64_t n)
+WEFT_INLINE_ void weft_progress_announce_(weft_progress *p, uint64_t n)
 {
-    if (WEFT_RARELY_(n < WEFT_LOAD_(&p->value_)))
-        weft_misuse_("weft_progress_set: the number is lower than before");
     WEFT_RELEASE_(&p->value_, n);
     WEFT_LIGHT_FENCE_();
     if (WEFT_RARELY_(!WEFT_LOAD_(&weft_unwatched_[weft_watch_index_(p)])))
@@ -149,6 +147,15 @@ WEFT_INLINE_ void weft_progress_set_(weft_progress *p, uint64_t n)
 }
 
 #if defined(WEFT_HAS_INLINE_WORKER_) && !defined(WEFT_NO_INLINE)
+/* The function checks for a lower number. That read can cost a move of the line. */
+WEFT_INLINE_ void weft_progress_set_(weft_progress *p, uint64_t n)
+{
+    if (WEFT_RARELY_(!WEFT_LOAD_(&weft_unwatched_[weft_watch_index_(p)])))
+        weft_progress_set(p, n);
+    else
+        weft_progress_announce_(p, n);
+}
+
 WEFT_INLINE_ void weft_progress_wait_(weft_progress *p, uint64_t n)
 {
     weft_worker_ *w = weft_worker_now_();

@@ -44,20 +44,31 @@ static ALWAYS_INLINE const struct task *take_newest(struct worker *w, const void
     return ring_take_newest(&w->ends[w->level], done);
 }
 
+static ALWAYS_INLINE struct fiber *take_woken_routinely(struct worker *w)
+{
+    if (!has_duty(w, DUTY_WOKEN | DUTY_POLLING))
+        return NULL;
+    bool latched = own_state_enter(w);
+    struct fiber *fiber = woken_take(w);
+    own_state_leave(w, latched);
+    return fiber;
+}
+
 /* A task stays valid until the worker's next push. */
 static ALWAYS_INLINE struct choice choose(struct worker *w)
 {
     struct choice next = NO_CHOICE;
-    if (choice_is_routine(w)) {
-        if (has_duty(w, DUTY_WOKEN | DUTY_POLLING)) {
-            bool latched = own_state_enter(w);
-            next.fiber = woken_take(w);
-            own_state_leave(w, latched);
-        }
-        if (!next.fiber && list_is_empty(&w->ready.lists[LEVEL_NORMAL][LIST_PAUSED]))
-            next.task = take_newest(w, NULL);
-    }
+    if (choice_is_routine(w) && !(next.fiber = take_woken_routinely(w)) &&
+        list_is_empty(&w->ready.lists[LEVEL_NORMAL][LIST_PAUSED]))
+        next.task = take_newest(w, NULL);
     return likely(is_chosen(next)) ? next : wf_choose_carefully(w, LEVEL_LOW);
+}
+
+/* Enough for a while after a choice has found nothing: all else rings the bell, or has a searcher. */
+static ALWAYS_INLINE struct choice choose_again(struct worker *w)
+{
+    return choice_is_routine(w) ? (struct choice){.fiber = take_woken_routinely(w)}
+                                : wf_choose_carefully(w, LEVEL_LOW);
 }
 
 /* Whether a task or a paused fiber of the worker's level may be here. */

@@ -1,6 +1,7 @@
 #include "sched/counter.h"
 
 #include "os/fatal.h"
+#include "sched/ready.h"
 
 void wf_counter_overflow(void)
 {
@@ -112,7 +113,7 @@ static NOINLINE void stop_polling(weft_counter *c, uint64_t stamp, struct waiter
 
 void wf_counter_park(struct worker *w, weft_counter *c, int64_t at_most, const char *call)
 {
-    if (!w || !wf_may_poll(w)) {
+    if (!w || !may_poll(w)) {
         park_in_heap(w, c, at_most, WEFT_FOREVER, call);
         return;
     }

@@ -103,6 +103,11 @@ static inline int64_t counter_add(struct worker *w, weft_counter *c, int64_t del
 
 static inline int64_t counter_end_job(struct fiber *fiber, weft_counter *c)
 {
+    if ((uintptr_t)c - (uintptr_t)fiber->bottom < fiber->size && !c->waiters_ && !c->polled_ && !load_relaxed(&c->lock_)) {
+        store_release(&c->own_kicks_, c->own_kicks_ - 1);
+        fence_light();
+        return counter_read(c);
+    }
     return counter_add(fiber->worker, c, -1);
 }
 

@@ -54,9 +54,7 @@ static NOINLINE struct worker *suspend_slowly(struct worker *w, struct choice ne
 void wf_suspend(struct worker *w)
 {
     if (deque_is_empty(w) && w->front.duties == DUTY_WOKEN && choice_is_routine(w)) {
-        bool latched = own_state_enter(w);
-        struct choice next = {.fiber = woken_take(w)};
-        own_state_leave(w, latched);
+        struct choice next = {.fiber = take_woken_routinely(w)};
         if (likely(next.fiber && next.fiber != w->fiber))
             switch_away(w, next);
         else
@@ -68,22 +66,39 @@ void wf_suspend(struct worker *w)
     suspend_slowly(w, NO_CHOICE, false);
 }
 
-bool wf_may_poll(const struct worker *w)
+static NOINLINE struct worker *poll_slowly(struct worker *w, const uint64_t *word, uint64_t wanted)
 {
-    return w->level == LEVEL_NORMAL && w->ready.tail - load_relaxed(&w->ready.head) < POLL_SLOTS &&
-           may_run_on(w->fiber->job, w) && !load_relaxed(&w->scheduler->observed);
+    if (!may_poll(w))
+        return NULL;
+    publish(w);
+    note_parking(w);
+    bool latched = own_state_enter(w);
+    polled_add(w, word, wanted);
+    own_state_leave(w, latched);
+    return suspend_slowly(w, NO_CHOICE, true);
+}
+
+/* The usual wait: a private worker with only polled fibers, one of which can go on. */
+static ALWAYS_INLINE struct fiber *rotate_polled(struct worker *w, const uint64_t *word,
+                                                 uint64_t wanted)
+{
+    struct fiber *next = NULL;
+    if (w->front.duties != DUTY_POLLING || !deque_is_empty(w) || !may_run_on(w->fiber->job, w) ||
+        load_relaxed(&w->fairness.newcomer) == w->fiber || !choice_is_routine(w))
+        return NULL;
+    bool latched = own_state_enter(w);
+    if (likely(!latched) && (next = polled_take(w))) {
+        polled_add(w, word, wanted);
+        __builtin_prefetch(polled_at(&w->ready, w->ready.head)->word);
+    }
+    own_state_leave(w, latched);
+    return next;
 }
 
 bool wf_park_polling(struct worker *w, const uint64_t *word, uint64_t wanted)
 {
-    publish(w);
-    note_parking(w);
-    bool routine = choice_is_routine(w);
-    bool latched = own_state_enter(w);
-    struct choice next = {.fiber = routine ? woken_take(w) : NULL};
-    polled_add(w, word, wanted);
-    own_state_leave(w, latched);
-    w = likely(next.fiber && !latched) ? switch_away(w, next) : suspend_slowly(w, next, true);
+    struct choice next = {.fiber = rotate_polled(w, word, wanted)};
+    w = likely(next.fiber) ? switch_away(w, next) : poll_slowly(w, word, wanted);
     if (likely(load_acquire(word) >= wanted))
         return true;
     if (w)
@@ -181,7 +196,7 @@ static void wake_thread(struct waiter *waiter)
 /* On one worker the waker can queue the fiber as cheaply. */
 bool wf_polling_pays(const struct worker *w)
 {
-    return w->search.near_count > 0 && wf_may_poll(w);
+    return w->search.near_count > 0 && may_poll(w);
 }
 
 static void suspend_waiter(struct worker *w, struct waiter *waiter)

@@ -65,6 +65,13 @@ static ALWAYS_INLINE struct fiber *woken_take(struct worker *w)
 
 /* ---- The owner, outside them ---- */
 
+/* Whether the running job could be polled. */
+static inline bool may_poll(const struct worker *w)
+{
+    return w->level == LEVEL_NORMAL && w->ready.tail - load_relaxed(&w->ready.head) < POLL_SLOTS &&
+           may_run_on(w->fiber->job, w) && !load_relaxed(&w->scheduler->observed);
+}
+
 /* Makes a suspended job ready here, or sends it to where it may run. */
 void wf_make_ready(struct worker *w, struct fiber *fiber, enum list_kind kind);
 

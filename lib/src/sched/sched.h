@@ -271,11 +271,8 @@ struct waiter {
     struct heap_node timer; /* its key is the deadline */
 };
 
-/* Whether wf_park_polling is allowed now. */
-bool wf_may_poll(const struct worker *w);
-
 /* Suspends the calling job until `*word` is `wanted` or more, with nobody to wake it. Returns
- * false if the wait grows long, and the caller must then wait in some other way. */
+ * false if the worker cannot poll or the wait grows long; the caller must then wait otherwise. */
 bool wf_park_polling(struct worker *w, const uint64_t *word, uint64_t wanted);
 
 /* All that a dump needs. `w` is the calling worker, or NULL on a plain thread. */

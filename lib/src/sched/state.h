@@ -85,9 +85,9 @@ struct worker {
     } fairness;
 
     struct search { /* search.c */
-        int64_t spin_ns;
+        int64_t spin_ns, move_ns;
         unsigned restraint;
-        int hunger, hunger_limit;
+        int hunger, hunger_limit, vain_looks;
         uint64_t progress;              /* its tally at the last search */
         uint64_t waits_ended;           /* by a brief search, with no suspension */
         uint64_t evicted_at, jobs_then; /* its tally, if evicted fibers only park again */

@@ -16,6 +16,7 @@
 
 #include "base/fence.h"
 #include "base/lock.h"
+#include "os/fatal.h"
 #include "sched/sched.h"
 
 enum { WATCHES = 1 << WEFT_WATCH_BITS_ };
@@ -127,7 +128,9 @@ void weft_progress_changed_(const weft_progress *p, uint64_t n)
 
 void(weft_progress_set)(weft_progress *p, uint64_t n)
 {
-    weft_progress_set_(p, n);
+    if (n < load_relaxed(&p->value_))
+        wf_fatal("weft_progress_set: the number is lower than before");
+    weft_progress_announce_(p, n);
 }
 
 uint64_t weft_progress_value(const weft_progress *p)
@@ -153,7 +156,7 @@ static NOINLINE int wait_in_table(weft_progress *p, uint64_t n, int64_t deadline
 {
     size_t index = weft_watch_index_(p);
     struct watch *watch = &watches[index];
-    while (weft_progress_value(p) < n) {
+    while (load_acquire(&p->value_) < n) {
         if (deadline_has_passed(deadline))
             return -ETIMEDOUT;
         struct worker *w = current_worker();
@@ -168,7 +171,7 @@ static NOINLINE int wait_in_table(weft_progress *p, uint64_t n, int64_t deadline
         }
         unlock(watch);
         fence_full(); /* the waiter's fence */
-        if (weft_progress_value(p) >= n && leave(watch, &waiter))
+        if (load_acquire(&p->value_) >= n && leave(watch, &waiter))
             break;
         if (!wf_park(w, &waiter))
             (void)leave(watch, &waiter);
@@ -180,12 +183,12 @@ static NOINLINE int wait_in_table(weft_progress *p, uint64_t n, int64_t deadline
 void(weft_progress_wait)(weft_progress *p, uint64_t n)
 {
     struct worker *w = current_worker();
-    if (weft_progress_value(p) >= n) {
+    if (load_acquire(&p->value_) >= n) {
         note(EVENT_REACH, (uintptr_t)p, negated(n));
         pass_wait(w, WEFT_FOREVER);
         return;
     }
-    if (likely(w && wf_may_poll(w))) {
+    if (likely(w)) {
         struct waiter waiter;
         waiter_describe(&waiter, w, "weft_progress_wait", p, WEFT_FOREVER);
         waiter.by_value.key = key_of(n);
