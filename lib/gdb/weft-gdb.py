@@ -141,8 +141,9 @@ def describe_wait(fiber: Fiber, owners: dict[int, Fiber]) -> str:
     text = f"waits in {call}" + (f" on {subject:#x}" if subject else "")
     if call.startswith(("weft_wait", "weft_for", "weft_join")):
         at_most = ~library.int64(waiter, "waiter.by_value.key")
-        parts = (library.int64(subject, f"weft_counter.{f}") for f in ("changes_", "own_kicks_"))
-        count = (sum(parts) + 2**63) % 2**64 - 2**63  # they wrap
+        changes, kicks, ends = (library.int64(subject, f"weft_counter.{field}")
+                                for field in ("changes_", "own_kicks_", "own_ends_"))
+        count = (changes + kicks - ends + 2**63) % 2**64 - 2**63  # they wrap
         text += f" for at most {at_most}; the count is {count}"
     elif call.startswith("weft_progress"):
         wanted = library.int64(waiter, "waiter.by_value.key") + 2**63

@@ -155,7 +155,7 @@ typedef struct weft_job {
 
 typedef struct weft_counter {
     uint64_t lock_;
-    uint64_t changes_, own_kicks_;
+    uint64_t changes_, own_kicks_, own_ends_;
     void *waiters_;
     int64_t polled_value_;
     bool polled_;

@@ -2,7 +2,7 @@
  *
  * While it is open, its word holds an even stamp. Whoever closes it gets the
  * stamp and puts it, or another, back. That store can be the last touch of an
- * object, and a changed stamp tells a watcher that its wait is over (watch.h).
+ * object, and a changed stamp tells a polled waiter that its wait is over.
  */
 #ifndef WEFT_LATCH_H
 #define WEFT_LATCH_H
@@ -11,7 +11,6 @@
 #include "os/os.h"
 
 #define LATCH_CLOSED UINT64_C(1)
-#define LATCH_STAMP_STEP UINT64_C(2)
 
 /* One step of waiting for another thread to finish a few instructions. `*steps`
  * starts at 0. Soon gives up the CPU, since that thread may need it. */

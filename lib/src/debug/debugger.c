@@ -44,6 +44,7 @@ static const struct offset {
     OFFSET(waiter, timer.key),
     OFFSET(weft_counter, changes_),
     OFFSET(weft_counter, own_kicks_),
+    OFFSET(weft_counter, own_ends_),
     OFFSET(weft_mutex, owner_),
     {"fiber.end", sizeof(struct fiber)},
 /* The registers that a suspended fiber keeps, by gdb's names. */

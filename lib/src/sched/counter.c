@@ -1,5 +1,6 @@
 #include "sched/counter.h"
 
+#include "base/fence.h"
 #include "os/fatal.h"
 #include "sched/ready.h"
 
@@ -7,6 +8,46 @@ void wf_counter_overflow(void)
 {
     wf_fatal(
         "weft_counter_add, weft_kick, weft_kick_batch or weft_submit: the count overflows int64_t");
+}
+
+/* ---- Plain ends ---- */
+
+enum ends wf_ends;
+static struct lock ends_lock;
+static int64_t ends_latched_until;
+
+void wf_counter_allow_plain_ends(int64_t now)
+{
+    if (load_relaxed(&wf_ends) != ENDS_LATCHED || now < load_relaxed(&ends_latched_until) ||
+        !wf_has_heavy_fence() || !wf_try_lock(&ends_lock))
+        return;
+    store_relaxed(&wf_ends, ENDS_CHANGING);
+    fence_full(); /* so the owners see the latches of those who saw no change */
+    store_release(&wf_ends, ENDS_PLAIN);
+    wf_unlock(&ends_lock);
+}
+
+int64_t wf_counter_read_for_foreigner(const weft_counter *c)
+{
+    fence_full();
+    int64_t until = wf_now_at_most() + LATCHED_ENDS_NS;
+    if (load_relaxed(&ends_latched_until) != until)
+        store_relaxed(&ends_latched_until, until);
+    if (load_acquire(&wf_ends) != ENDS_LATCHED) {
+        wf_lock(&ends_lock);
+        if (load_relaxed(&wf_ends) != ENDS_LATCHED) {
+            store_relaxed(&wf_ends, ENDS_CHANGING);
+            wf_fence_all();
+            store_release(&wf_ends, ENDS_LATCHED);
+        }
+        wf_unlock(&ends_lock);
+    }
+    return counter_read(c);
+}
+
+void wf_counter_after_fork(void)
+{
+    ends_lock = (struct lock){0};
 }
 
 /* ---- Changing ---- */
@@ -46,19 +87,23 @@ void wf_counter_set(weft_counter *c, int64_t count)
 
 /* ---- Reading ---- */
 
+/* After a plain end, its waiters must have their turn before anyone acts on the count. */
+void wf_counter_settle(const weft_counter *c)
+{
+    if (load_relaxed(&c->own_ends_) != 0)
+        counter_add(current_worker(), (weft_counter *)c, 0);
+    else
+        wf_latch_await_open(&c->lock_);
+}
+
 int64_t weft_counter_value(const weft_counter *c)
 {
     uint64_t changes = load_acquire(&c->changes_);
-    if (load_relaxed(&c->own_kicks_) == 0) {
-        counter_let_change_finish(c);
-        return (int64_t)changes;
-    }
     /* A kick takes no latch. Once this call has reported one, no later change may miss it. */
-    uint64_t *latch = &((weft_counter *)c)->lock_;
-    uint64_t stamp = latch_close(latch);
-    int64_t count = counter_read(c);
-    latch_open_with(latch, stamp);
-    return count;
+    if (load_relaxed(&c->own_kicks_) != 0)
+        return counter_add(current_worker(), (weft_counter *)c, 0);
+    counter_let_change_finish(c);
+    return (int64_t)changes;
 }
 
 int64_t wf_counter_peek(const weft_counter *c)
@@ -68,14 +113,21 @@ int64_t wf_counter_peek(const weft_counter *c)
 
 /* ---- Waiting ---- */
 
+/* `fiber` is NULL for a waiter that is no job. */
+static inline uint64_t close_as_waiter(weft_counter *c, const struct fiber *fiber)
+{
+    return latch_close(&c->lock_) | (fiber && counter_is_on(c, fiber) ? 0 : STAMP_FOREIGN);
+}
+
 bool wf_counter_enter(weft_counter *c, int64_t at_most, struct waiter *waiter)
 {
     waiter->by_value.key = ~at_most; /* the heap has the least key first */
-    uint64_t stamp = latch_close(&c->lock_);
-    bool waits = counter_read(c) > at_most;
+    uint64_t stamp = close_as_waiter(c, waiter->fiber);
+    int64_t count = counter_read_latched(c, stamp);
+    bool waits = count > at_most;
     if (waits)
         c->waiters_ = wf_heap_insert(c->waiters_, &waiter->by_value);
-    latch_open_with(&c->lock_, stamp);
+    counter_open(current_worker(), c, stamp, count);
     return waits;
 }
 
@@ -97,17 +149,17 @@ static NOINLINE int park_in_heap(struct worker *w, weft_counter *c, int64_t at_m
 }
 
 /* The waiter has been evicted, or else has seen the latch closed. */
-static NOINLINE void stop_polling(weft_counter *c, uint64_t stamp, struct waiter *waiter)
+static NOINLINE void stop_polling(weft_counter *c, uint64_t wanted, struct waiter *waiter)
 {
     struct worker *w = current_worker();
     waiter_init_unpolled(waiter, w, waiter->call, c, WEFT_FOREVER);
     uint64_t current = latch_close(&c->lock_);
-    if (current == stamp) {
+    if (current < wanted) {
         c->polled_ = false;
         c->waiters_ = wf_heap_insert(c->waiters_, &waiter->by_value);
     }
     latch_open_with(&c->lock_, current);
-    if (current == stamp)
+    if (current < wanted)
         wf_park(w, waiter);
 }
 
@@ -117,13 +169,14 @@ void wf_counter_park(struct worker *w, weft_counter *c, int64_t at_most, const c
         park_in_heap(w, c, at_most, WEFT_FOREVER, call);
         return;
     }
-    uint64_t stamp = latch_close(&c->lock_);
-    bool waits = counter_read(c) > at_most, polls = waits && !c->polled_;
+    uint64_t stamp = close_as_waiter(c, w->fiber);
+    int64_t count = counter_read_latched(c, stamp);
+    bool waits = count > at_most, polls = waits && !c->polled_;
     if (polls) {
         c->polled_ = true;
         c->polled_value_ = at_most;
     }
-    latch_open_with(&c->lock_, stamp);
+    counter_open(w, c, stamp, count);
     if (unlikely(!polls)) {
         if (waits)
             park_in_heap(w, c, at_most, WEFT_FOREVER, call);
@@ -132,8 +185,9 @@ void wf_counter_park(struct worker *w, weft_counter *c, int64_t at_most, const c
     struct waiter waiter;
     waiter_describe(&waiter, w, call, c, WEFT_FOREVER);
     waiter.by_value.key = ~at_most;
-    if (unlikely(!wf_park_polling(w, &c->lock_, stamp + LATCH_STAMP_STEP)))
-        stop_polling(c, stamp, &waiter);
+    uint64_t wanted = (stamp & ~STAMP_FOREIGN) + STAMP_STEP;
+    if (unlikely(!wf_park_polling(w, &c->lock_, wanted)))
+        stop_polling(c, wanted, &waiter);
 }
 
 static inline int wait_for(weft_counter *c, int64_t at_most, int64_t deadline, const char *call)

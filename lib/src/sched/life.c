@@ -5,6 +5,7 @@
 
 #include "base/fence.h"
 #include "os/fatal.h"
+#include "sched/counter.h"
 #include "sched/fiber.h"
 #include "sched/idle.h"
 #include "sched/inbox.h"
@@ -147,8 +148,7 @@ int wf_scheduler_start(weft_scheduler *s)
         spares_push(s->workers[i].spares, &fiber->spare);
     }
     wf_idle_init(s);
-    /* The first call takes over 10 ms once the process has threads, which no job is to pay. */
-    (void)wf_has_heavy_fence();
+    wf_counter_allow_plain_ends(wf_now());
     int error = wf_monitor_start(s);
     for (int i = 1; i < s->worker_count && !error; i++)
         error = wf_placement_start(&s->placement, i, &s->workers[i].thread, worker_thread,

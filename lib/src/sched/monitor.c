@@ -1,6 +1,7 @@
 #include "sched/monitor.h"
 
 #include "os/fatal.h"
+#include "sched/counter.h"
 #include "sched/idle.h"
 #include "sched/inbox.h"
 #include "sched/ready.h"
@@ -62,6 +63,7 @@ static void tick(weft_scheduler *s)
 {
     if (s->worker_count > 1)
         relieve_stuck_workers(s);
+    wf_counter_allow_plain_ends(wf_now());
     fence_full();
     wf_ring_all(s, BELL_TICK);
 }

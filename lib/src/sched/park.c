@@ -78,20 +78,24 @@ static NOINLINE struct worker *poll_slowly(struct worker *w, const uint64_t *wor
     return suspend_slowly(w, NO_CHOICE, true);
 }
 
-/* The usual wait: a private worker with only polled fibers, one of which can go on. */
+/* The usual wait: a worker with only polled fibers, one of which can go on. */
 static ALWAYS_INLINE struct fiber *rotate_polled(struct worker *w, const uint64_t *word,
                                                  uint64_t wanted)
 {
     struct fiber *next = NULL;
-    if (w->front.duties != DUTY_POLLING || !deque_is_empty(w) || !may_run_on(w->fiber->job, w) ||
+    if ((w->front.duties | DUTY_SHARING) != (DUTY_POLLING | DUTY_SHARING) || !deque_is_empty(w) || !may_run_on(w->fiber->job, w) ||
         load_relaxed(&w->fairness.newcomer) == w->fiber || !choice_is_routine(w))
         return NULL;
     bool latched = own_state_enter(w);
-    if (likely(!latched) && (next = polled_take(w))) {
+    if ((next = polled_take(w))) {
         polled_add(w, word, wanted);
         __builtin_prefetch(polled_at(&w->ready, w->ready.head)->word);
     }
     own_state_leave(w, latched);
+    if (unlikely(latched) && next) {
+        wf_offer_polled(w);
+        lease_step(w);
+    }
     return next;
 }
 

@@ -1,6 +1,7 @@
 #include "sched/process.h"
 
 #include "os/fatal.h"
+#include "sched/counter.h"
 #include "sched/life.h"
 #include "sched/share.h"
 #include "sched/worker.h"
@@ -11,6 +12,7 @@ static unsigned generation;
 void wf_scheduler_after_fork(void)
 {
     generation++;
+    wf_counter_after_fork();
     /* A job that forked is a plain thread in the child. If it ends there, the
      * worker's next choice aborts. */
     struct worker *w = current_worker();

@@ -6,7 +6,8 @@
  * better left to an owner that is working through its jobs.
  *
  * Hunger: the polls that it has made beyond an allowance for each task. Short waits that keep
- * coming mean that fibers are badly spread, so it then takes one as it would in a long wait.
+ * coming mean that fibers are badly spread, so it then takes one as it would in a long wait. The
+ * allowance follows from how long its steals take, so between far cores fibers move less.
  */
 #include "sched/search.h"
 
@@ -17,16 +18,13 @@
 
 #define SHORTEST_SPIN_NS (SPIN_NS / 50)
 
-enum { STEALS_PER_TIMING = 8, JOBS_OF_A_BUSY_OWNER = 4, POLLS_PER_CLOCK_READING = 4 };
+enum { STEALS_PER_TIMING = 4, JOBS_OF_A_BUSY_OWNER = 4, POLLS_PER_CLOCK_READING = 4 };
 
-#include <stdlib.h>
-int T[10]={0,16,16,64,16,15};
-__attribute__((constructor)) static void tune(void){ for(int i=0;i<10;i++){char n[3]={'T','0'+i,0}; if(getenv(n))T[i]=atoi(getenv(n));}}
 void wf_search_init(struct worker *w)
 {
     struct search *search = &w->search;
     search->random = (uint32_t)w->index * 2654435761U;
-    search->hunger_limit = T[1];
+    search->hunger_limit = LEAST_HUNGER;
     search->near_count =
         wf_placement_near(&w->scheduler->placement, w->index, search->near, NEAR_VICTIMS);
 }
@@ -57,7 +55,7 @@ static void digest(struct worker *w)
 {
     struct search *search = &w->search;
     uint64_t progress = w->tally.jobs + w->tally.resumptions + search->waits_ended;
-    uint64_t allowance = (progress - search->progress) * (uint64_t)(T[0]?T[0]:search->move_ns*T[5]/1000);
+    uint64_t allowance = (progress - search->progress) * (uint64_t)(search->move_ns / MOVE_NS_PER_POLL);
     search->hunger = allowance < (uint64_t)search->hunger ? search->hunger - (int)allowance : 0;
     search->progress = progress;
 }
@@ -65,11 +63,11 @@ static void digest(struct worker *w)
 /* Hunger that finds no fiber to take goes away, and takes twice as long to come back. */
 static bool is_hungry(struct search *search)
 {
-    if (search->hunger < search->hunger_limit + T[2])
+    if (search->hunger < search->hunger_limit + 2 * BRIEF_POLLS)
         search->hunger++;
     if (search->hunger <= search->hunger_limit)
         return false;
-    if (++search->vain_looks > T[3]) {
+    if (++search->vain_looks > HUNGRY_LOOKS) {
         search->hunger = search->vain_looks = 0;
         search->hunger_limit *= search->hunger_limit < MOST_HUNGER ? 2 : 1;
     }
@@ -79,19 +77,18 @@ static bool is_hungry(struct search *search)
 static struct choice steal_and_learn(struct worker *w, struct worker *victim, enum reach reach)
 {
     struct search *search = &w->search;
-    int64_t began = reach > REACH_TASKS && w->tally.steals % 4 == 1 ? wf_now() : 0;
+    bool timed = w->tally.steals % STEALS_PER_TIMING == 1;
+    int64_t began = timed && reach >= REACH_FIBERS ? wf_now() : 0;
     struct choice choice = wf_steal(w, victim, LEVEL_LOW, reach);
-    if (choice.fiber) {
-        if (began) {
-            int64_t took = wf_now() - began;
-            search->move_ns += ((took < 2000 ? took : 2000) - search->move_ns) / 4;
-            if (T[6]) printf("%ld ", took);
-        }
-        search->vain_looks = 0;
-        search->hunger_limit = T[1];
-    } else if (choice.task && (search->restraint > 0 || w->tally.steals % STEALS_PER_TIMING == 0)) {
+    if (choice.task && (timed || search->restraint > 0))
         search->stole_at = wf_now();
-    }
+    if (!choice.fiber)
+        return choice;
+    int64_t took = began ? wf_now() - began : INT64_MAX;
+    if (took < SLOW_STEP_NS) /* and so not interrupted */
+        search->move_ns += (took - search->move_ns) / 2;
+    search->vain_looks = 0;
+    search->hunger_limit = LEAST_HUNGER;
     return choice;
 }
 
@@ -103,7 +100,7 @@ struct choice wf_search_briefly(struct worker *w)
         return choice;
     learn_restraint(search);
     digest(w);
-    for (unsigned polls = 0; polls < search->restraint + T[4]; polls++) {
+    for (unsigned polls = 0; polls < search->restraint + BRIEF_POLLS; polls++) {
         if (load_relaxed(&w->sleep.dismissed))
             break;
         if (polls >= search->restraint)

@@ -63,12 +63,14 @@ void wf_lease_expired(struct worker *w)
 {
     struct lease *lease = &w->lease;
     lease->steps = LEASE_STEPS;
-    if (sharing_is_needed(w))
+    if (!has_duty(w, DUTY_SHARING) || sharing_is_needed(w))
         return;
     int64_t now = wf_now();
     uint64_t thefts = thefts_from(w);
     bool pays = thefts != lease->thefts || now - lease->began > (int64_t)LEASE_STEPS * SLOW_STEP_NS;
     lease->began = now;
+    if (thefts != lease->thefts && has_duty(w, DUTY_POLLING))
+        lease->steps = POLLING_LEASE_STEPS;
     lease->thefts = thefts;
     if (pays)
         return;

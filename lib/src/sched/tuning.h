@@ -23,6 +23,8 @@
 
 /* Pushes and waits between two looks at whether sharing still pays. A look reads the clock. */
 #define LEASE_STEPS 16
+/* Likewise after a theft from a worker that polls: a thief that has to ask waits a whole task. */
+#define POLLING_LEASE_STEPS 128
 /* Where steps are further apart than this, sharing costs under 1%, and so goes on. */
 #define SLOW_STEP_NS 2000
 
@@ -42,10 +44,14 @@
 #define FAR_VICTIMS 4
 /* Polls before a searcher registers, asks, and takes fibers: a few round trips between cores. */
 #define BRIEF_POLLS 16
-/* Idle polls for each task that count as the price of a dependency rather than as hunger. */
-#define HUNGER_ALLOWANCE 1
-/* The most hunger, and the most polls without a steal, that a thief learns to put up with. */
+/* Each so many nanoseconds that moving a fiber takes excuse one idle poll for each task. */
+#define MOVE_NS_PER_POLL 80
+/* Polls of hunger before a thief takes fibers at once: at first, and after many vain tries. */
+#define LEAST_HUNGER 4
 #define MOST_HUNGER 1024
+/* Looks that a hungry thief makes before it counts them as a vain try. */
+#define HUNGRY_LOOKS 64
+/* The most polls that a thief lets pass before it steals at all. */
 #define MOST_RESTRAINT 63
 /* Work that ends sooner than this was not worth a steal: about three moves of a far line. */
 #define STEAL_NS 200
@@ -74,6 +80,9 @@
 #define CHANNEL_LOOKS 8
 /* Signals that wake nobody before an address is unwatched again. Watching costs a heavy fence. */
 #define SIGNALS_TO_UNWATCH 1024
+/* How long jobs that a wait runs go on taking their counter's latch, once that has been needed.
+ * Each return to that costs a heavy fence, and frames are shorter. */
+#define LATCHED_ENDS_NS 100000000
 /* Pauses before a plain thread sleeps in a wait. */
 #define THREAD_PAUSES 64
 
