@@ -64,7 +64,8 @@ static ALWAYS_INLINE struct choice choose(struct worker *w)
     return likely(is_chosen(next)) ? next : wf_choose_carefully(w, LEVEL_LOW);
 }
 
-/* Enough for a while after a choice has found nothing: all else rings the bell, or has a searcher. */
+/* Enough for a while after a choice has found nothing: all else rings the bell, or has a searcher.
+ */
 static ALWAYS_INLINE struct choice choose_again(struct worker *w)
 {
     return choice_is_routine(w) ? (struct choice){.fiber = take_woken_routinely(w)}

@@ -101,6 +101,10 @@ static NOINLINE int64_t run_range(struct worker *w, const struct task *task)
     int64_t finished = 0;
     do {
         size_t begin = task->begin, end = task->end;
+        if (unlikely(task->halvings > 1)) {
+            end = wf_deal_parts(w, task);
+            task = NULL;
+        }
         if (end - begin > batch) {
             struct slot *top = deque_top(w);
             if (&top->task != task) {
@@ -109,6 +113,7 @@ static NOINLINE int64_t run_range(struct worker *w, const struct task *task)
                 top->task.end = end;
                 task_set_batch(&top->task, batch);
                 top->task.flags = TASK_RANGE;
+                top->task.halvings = 0;
             }
             top->task.begin = end = begin + batch;
             deque_push(w, top);

@@ -192,6 +192,8 @@ void wf_for(size_t count, size_t batch, weft_priority priority, weft_range_fn *f
         .end = count,
         .flags = TASK_RANGE,
     };
+    for (int parts = 1; parts < 2 * w->scheduler->worker_count; parts *= 2)
+        whole.halvings++;
     task_set_batch(&whole, batch < count ? batch : count);
     size_t batches = batch == 1 ? count : (count - 1) / task_batch(&whole) + 1;
     if ((uint64_t)batches >> 63)

@@ -148,7 +148,9 @@ int wf_scheduler_start(weft_scheduler *s)
         spares_push(s->workers[i].spares, &fiber->spare);
     }
     wf_idle_init(s);
-    wf_counter_allow_plain_ends(wf_now());
+    /* The first call can take milliseconds once there are threads, so no job is to make it. */
+    if (wf_has_heavy_fence())
+        wf_counter_allow_plain_ends(wf_now());
     int error = wf_monitor_start(s);
     for (int i = 1; i < s->worker_count && !error; i++)
         error = wf_placement_start(&s->placement, i, &s->workers[i].thread, worker_thread,

@@ -83,8 +83,9 @@ static ALWAYS_INLINE struct fiber *rotate_polled(struct worker *w, const uint64_
                                                  uint64_t wanted)
 {
     struct fiber *next = NULL;
-    if ((w->front.duties | DUTY_SHARING) != (DUTY_POLLING | DUTY_SHARING) || !deque_is_empty(w) || !may_run_on(w->fiber->job, w) ||
-        load_relaxed(&w->fairness.newcomer) == w->fiber || !choice_is_routine(w))
+    if ((w->front.duties | DUTY_SHARING) != (DUTY_POLLING | DUTY_SHARING) || !deque_is_empty(w) ||
+        !may_run_on(w->fiber->job, w) || load_relaxed(&w->fairness.newcomer) == w->fiber ||
+        !choice_is_routine(w))
         return NULL;
     bool latched = own_state_enter(w);
     if ((next = polled_take(w))) {

@@ -122,7 +122,7 @@ struct fiber *wf_steal_fiber(struct worker *victim, enum level level, bool evict
     latch_close(&ready->latch);
     struct fiber *fiber = is_sharing(victim) ? take_for_thief(ready, level, evict) : NULL;
     if (fiber)
-        store_relaxed(&ready->thefts, ready->thefts + 1);
+        note_theft(victim);
     latch_open(&ready->latch);
     return fiber;
 }

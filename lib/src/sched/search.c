@@ -55,7 +55,8 @@ static void digest(struct worker *w)
 {
     struct search *search = &w->search;
     uint64_t progress = w->tally.jobs + w->tally.resumptions + search->waits_ended;
-    uint64_t allowance = (progress - search->progress) * (uint64_t)(search->move_ns / MOVE_NS_PER_POLL);
+    uint64_t allowance =
+        (progress - search->progress) * (uint64_t)(search->move_ns / MOVE_NS_PER_POLL);
     search->hunger = allowance < (uint64_t)search->hunger ? search->hunger - (int)allowance : 0;
     search->progress = progress;
 }

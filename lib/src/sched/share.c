@@ -28,12 +28,6 @@ static void set_mode(struct worker *w, enum mode mode)
     set_duty(w, DUTY_SHARING, mode == MODE_SHARING);
 }
 
-/* Changes with each theft from `w` that needed it to share. */
-static uint64_t thefts_from(struct worker *w)
-{
-    return load_relaxed(&w->ready.thefts) + load_relaxed(&w->tasks[w->level].ring.oldest);
-}
-
 void wf_share(struct worker *w)
 {
     w->lease.steps = LEASE_STEPS;
@@ -42,7 +36,6 @@ void wf_share(struct worker *w)
         return;
     }
     set_mode(w, MODE_SHARING);
-    w->lease.thefts = thefts_from(w);
     wf_move_deque_to_ring(w);
     if (wf_offers(w, w->level) || has_duty(w, DUTY_POLLING))
         notify(w->scheduler, w->level);
@@ -66,12 +59,13 @@ void wf_lease_expired(struct worker *w)
     if (!has_duty(w, DUTY_SHARING) || sharing_is_needed(w))
         return;
     int64_t now = wf_now();
-    uint64_t thefts = thefts_from(w);
-    bool pays = thefts != lease->thefts || now - lease->began > (int64_t)LEASE_STEPS * SLOW_STEP_NS;
+    bool robbed = load_relaxed(&lease->was_robbed);
+    bool pays = robbed || now - lease->began > (int64_t)LEASE_STEPS * SLOW_STEP_NS;
     lease->began = now;
-    if (thefts != lease->thefts && has_duty(w, DUTY_POLLING))
+    if (robbed)
+        store_relaxed(&lease->was_robbed, false);
+    if (robbed && has_duty(w, DUTY_POLLING))
         lease->steps = POLLING_LEASE_STEPS;
-    lease->thefts = thefts;
     if (pays)
         return;
     set_mode(w, MODE_PRIVATE);

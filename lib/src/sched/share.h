@@ -57,6 +57,12 @@ static inline bool is_sharing(const struct worker *victim)
     return load_acquire(&victim->mode) == MODE_SHARING;
 }
 
+/* Tells the victim that its sharing has been of use. */
+static inline void note_theft(struct worker *victim)
+{
+    store_relaxed(&victim->lease.was_robbed, true);
+}
+
 /* The victim will share at its next call. */
 void wf_ask(struct worker *victim);
 

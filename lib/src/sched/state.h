@@ -63,12 +63,6 @@ struct worker {
     struct choice handed; /* for the spare fiber that it switches to */
     struct task taken;    /* holds a chosen task that lies nowhere else */
 
-    struct lease { /* share.c */
-        int steps;
-        int64_t began;
-        uint64_t thefts; /* as of then */
-    } lease;
-
     struct fairness { /* choose.c */
         int choices_to_turn;
         uint8_t next_turn;
@@ -116,9 +110,14 @@ struct worker {
 
     OWN_LINES enum mode { MODE_SHARING, MODE_PRIVATE, MODE_ASKED, MODE_FORCED } mode; /* share.c */
 
+    OWN_LINES struct lease { /* share.c */
+        int steps;
+        int64_t began;
+        OWN_LINES bool was_robbed; /* set by thieves */
+    } lease;
+
     OWN_LINES struct ready { /* ready.c; see share.h for who may touch it */
         uint64_t latch;
-        uint64_t thefts;
         uint32_t head, tail; /* of `polled` */
         struct list lists[LEVELS][LIST_KINDS];
         struct polled {

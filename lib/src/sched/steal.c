@@ -22,8 +22,13 @@ static bool steal_task(struct worker *w, struct worker *victim, enum level level
 {
     struct public_tasks *tasks = &victim->tasks[level];
     size_t half = (queue_length(&tasks->backlog) + 1) / 2;
-    return (half > 0 && wf_take_batch(w, level, &tasks->backlog, QUEUE_OLDEST, NULL, half)) ||
-           ring_steal(&tasks->ring, &w->taken);
+    if (half > 0 && wf_take_batch(w, level, &tasks->backlog, QUEUE_OLDEST, NULL, half))
+        return true;
+    if (!ring_steal(&tasks->ring, &w->taken))
+        return false;
+    if (!(w->taken.flags & TASK_RANGE) || !w->taken.halvings)
+        note_theft(victim);
+    return true;
 }
 
 static struct choice steal_at(struct worker *w, struct worker *victim, enum level level,

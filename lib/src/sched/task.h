@@ -16,6 +16,7 @@ struct task {
     size_t begin, end; /* of a range, like the next two; see task_batch */
     uint32_t batch;
     uint8_t batch_shift;
+    uint8_t halvings; /* 1 more than how often it is to be halved at once; 0 if it is no part */
     uint8_t flags;
     uint8_t epoch; /* its worker's, when it was published */
 };

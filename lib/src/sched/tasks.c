@@ -61,6 +61,7 @@ static ALWAYS_INLINE void copy_as_public(struct task *to, const struct task *fro
         to->begin = from->begin;
         to->batch = from->batch;
         to->batch_shift = from->batch_shift;
+        to->halvings = 0;
         fence_light();
         to->end = from->end;
     }
@@ -88,6 +89,32 @@ static ALWAYS_INLINE void add_to_ring(struct worker *w, enum level level, const 
         }
         ring_publish(&w->ends[level]);
     } while (batches > 0);
+}
+
+size_t wf_deal_parts(struct worker *w, const struct task *range)
+{
+    const struct task whole = *range; /* it may lie in the ring or the deque */
+    publish(w);                       /* the ring keeps the order of pushes */
+    size_t end = whole.end, batch = task_batch(&whole);
+    size_t batches = batch == 1 ? end - whole.begin : (end - whole.begin - 1) / batch + 1;
+    for (unsigned halvings = whole.halvings - 1; halvings > 0 && batches > 1; halvings--) {
+        struct task *part = ring_reserve(&w->ends[w->level]);
+        part = likely(part) ? part : make_room(w, w->level);
+        batches -= batches / 2;
+        *part = whole;
+        part->end = end;
+        part->begin = end = whole.begin + batches * batch;
+        part->halvings = (uint8_t)halvings;
+        part->epoch = w->fairness.epoch;
+        ring_publish(&w->ends[w->level]);
+    }
+    /* A private worker need tell nobody: no worker sleeps that has not forced it first. */
+    fence_light();
+    if (load_relaxed(&w->front.bell))
+        wf_answer_bell(w);
+    if (has_duty(w, DUTY_SHARING))
+        notify(w->scheduler, w->level);
+    return end;
 }
 
 /* ---- The deque ---- */

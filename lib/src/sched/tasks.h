@@ -39,6 +39,10 @@ static ALWAYS_INLINE void publish(struct worker *w)
         wf_publish(w);
 }
 
+/* Publishes the upper halves of a range that is to be halved at once, so that each worker finds a
+ * part without asking. Returns where the caller's own part ends. */
+size_t wf_deal_parts(struct worker *w, const struct task *range);
+
 /* Adds a task of any level. */
 void wf_push(struct worker *w, enum level level, const struct task *task);
 /* Adds jobs of the worker's level to its backlog. */
