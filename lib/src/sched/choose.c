@@ -38,10 +38,12 @@ struct worker *wf_run_newcomer(struct worker *w, const struct task *task)
     struct fiber *fiber = w->fiber;
     bool alone = !fairness->came_in_batch;
     fairness->newcomer_is_next = false;
+    const struct task copy = *task; /* its slot may be the next to be filled */
+    publish(w);                     /* or what an earlier job left would count as this one's */
     fairness->ring_mark = w->ends[w->level].next;
     fairness->newcomer_ticks = 0;
     store_relaxed(&fairness->newcomer, fiber);
-    struct worker *ends_on = wf_run(w, task);
+    struct worker *ends_on = wf_run(w, &copy);
     if (!alone || load_relaxed(&fairness->newcomer) != fiber)
         return ends_on;
     if (ends_on == w) {

@@ -53,7 +53,9 @@ static NOINLINE struct worker *suspend_slowly(struct worker *w, struct choice ne
 
 void wf_suspend(struct worker *w)
 {
-    if (deque_is_empty(w) && w->front.duties == DUTY_WOKEN && choice_is_routine(w)) {
+    publish(w);
+    note_parking(w);
+    if (w->front.duties == DUTY_WOKEN && choice_is_routine(w)) {
         struct choice next = {.fiber = take_woken_routinely(w)};
         if (likely(next.fiber && next.fiber != w->fiber))
             switch_away(w, next);
@@ -61,8 +63,6 @@ void wf_suspend(struct worker *w)
             suspend_slowly(w, next, false);
         return;
     }
-    publish(w);
-    note_parking(w);
     suspend_slowly(w, NO_CHOICE, false);
 }
 
