@@ -9,7 +9,6 @@
 
 #include <functional>
 #include <mutex>
-#include <new>
 #include <thread>
 
 namespace weft
@@ -45,7 +44,7 @@ public:
     {
         detail::result<detail::result_of<F>> result;
         auto root = [&] { result.set_from(f); };
-        detail::call call{root};
+        detail::call<decltype(root)> call(root);
         runs_++;
         int error = weft_run(handle_, call.run, &call);
         runs_--;
@@ -108,10 +107,9 @@ public:
     // [waits] As wait, but an exception that is already on its way goes first.
     ~group() noexcept(false)
     {
-        if (unjoined_.load(std::memory_order_relaxed))
-            weft_wait(&done_, 0);
-        if (exception_.thrown() && std::uncaught_exceptions() == 0)
-            exception_.rethrow();
+        if (!WEFT_USUALLY(!unjoined_.load(std::memory_order_relaxed) && !exception_.thrown() &&
+                          !own_.have_grown() && !shared_.have_grown()))
+            finish();
     }
 
     group(const group &) = delete;
@@ -175,32 +173,42 @@ private:
     {
         auto *slot = static_cast<detail::slot *>(arg);
         auto *self = static_cast<group *>(slot->owner.load(std::memory_order_relaxed));
-        if (!self->cancelled() && !(discards_itself && weft_discarding()))
+        if (WEFT_USUALLY(!self->cancelled() && !(discards_itself && weft_discarding())))
             self->exception_.guard(*std::launder(reinterpret_cast<Function *>(slot->function)));
         destroy<Function>(slot);
     }
 
     template <class Function, class F> bool queue(F &&f, const options &how)
     {
-        std::unique_ptr<detail::slot, free_slot> slot(is_local() ? &own_.take(this)
-                                                                 : &take_shared_slot());
+        std::unique_ptr<detail::slot, free_slot> slot(
+            WEFT_USUALLY(is_local()) ? own_.take(this, first_slots_, std::size(first_slots_))
+                                     : take_shared_slot());
         ::new (static_cast<void *>(slot->function)) Function(std::forward<F>(f));
         weft_job job{execute<Function, false>, slot.release(), how.priority, how.flags, how.name};
         if (!std::is_trivially_destructible_v<Function> && !(how.flags & WEFT_JOB_KEEP)) {
             job.fn = execute<Function, true>;
             job.flags |= WEFT_JOB_KEEP;
         }
-        if (!scheduler_ || scheduler_ == weft_current()) {
+        if (WEFT_USUALLY(!scheduler_))
             weft_kick(&job, &done_);
-        } else if (int error = weft_submit(scheduler_, &job, &done_)) {
-            destroy<Function>(static_cast<detail::slot *>(job.arg));
-            if (error != -ECANCELED)
-                detail::fail(error, "weft::group::run");
+        else if (!submit(job, destroy<Function>))
             return false;
-        }
-        if (!unjoined_.load(std::memory_order_relaxed))
-            unjoined_.store(true, std::memory_order_relaxed);
+        unjoined_.store(true, std::memory_order_relaxed);
         return true;
+    }
+
+    WEFT_APART bool submit(const weft_job &job, void (*discard)(detail::slot *))
+    {
+        if (scheduler_ == weft_current()) {
+            weft_kick(&job, &done_);
+            return true;
+        }
+        int error = weft_submit(scheduler_, &job, &done_);
+        if (error)
+            discard(static_cast<detail::slot *>(job.arg));
+        if (error && error != -ECANCELED)
+            detail::fail(error, "weft::group::run");
+        return error == 0;
     }
 
     // Whether the group lies on the caller's stack, close by. Stacks are a guard page or more
@@ -211,7 +219,7 @@ private:
         return reinterpret_cast<uintptr_t>(this) - reinterpret_cast<uintptr_t>(&here) + 1024 < 4096;
     }
 
-    detail::slot &take_shared_slot()
+    WEFT_APART detail::slot *take_shared_slot()
     {
         while (shared_is_locked_.exchange(true, std::memory_order_acquire))
             std::this_thread::yield();
@@ -219,18 +227,26 @@ private:
             lock->store(false, std::memory_order_release);
         };
         std::unique_ptr<std::atomic<bool>, decltype(unlock)> held(&shared_is_locked_, unlock);
-        if (!shared_)
-            shared_.emplace(&first_shared_slot_, 1);
-        return shared_->take(this);
+        return shared_.take(this, nullptr, 0);
+    }
+
+    WEFT_APART void finish()
+    {
+        weft_wait(&done_, 0);
+        own_.free();
+        shared_.free();
+        if (std::uncaught_exceptions() == 0)
+            exception_.rethrow();
+        else
+            exception_.forget();
     }
 
     weft_counter done_{};
     weft_scheduler *scheduler_ = nullptr;
     detail::first_exception exception_;
     std::atomic<bool> cancelled_{false}, unjoined_{false}, shared_is_locked_{false};
-    detail::slot first_slots_[4], first_shared_slot_;
-    detail::slots own_{first_slots_, 4};
-    std::optional<detail::slots> shared_;
+    detail::slots shared_, own_{std::begin(first_slots_), std::end(first_slots_)};
+    detail::slot first_slots_[4];
 };
 
 // A job with a result. It stays where it is made, and its destructor waits.
@@ -278,17 +294,12 @@ template <class F> future(scheduler &, F, options = {}) -> future<detail::result
 
 // ---- Forks and loops. All are [job, waits], and keep the caller's priority. ----
 
-// Runs both, side by side if a worker is free. If both throw, the exception is that of `first`.
+// Runs both, side by side if a worker is free. If both throw, the earlier exception is kept.
 template <class F, class G> void join(F &&first, G &&second)
 {
-    detail::call one{first};
-    detail::call other{second};
-    weft_counter done{};
-    weft_job job{other.run, &other, WEFT_PRIORITY_NORMAL, WEFT_JOB_KEEP, nullptr};
-    weft_kick(&job, &done);
-    one.run(&one);
-    weft_wait(&done, 0);
-    one.exception.rethrow();
+    detail::call<G> other(second);
+    auto one = [&] { other.exception.guard(first); };
+    weft_join(detail::invoke<decltype(one)>, &one, other.run, &other);
     other.exception.rethrow();
 }
 
@@ -332,7 +343,7 @@ void parallel_for(Begin begin, End end, F &&f, size_t batch = 0)
                 body(all[from], all[to]);
         });
     };
-    weft_for(state.all.count, batch, WEFT_PRIORITY_NORMAL, range, &state);
+    weft_for(state.all.count, batch, weft_current_priority(), range, &state);
     state.exception.rethrow();
 }
 
@@ -358,7 +369,7 @@ template <class F> auto blocking(F &&f)
 {
     detail::result<detail::result_of<F>> result;
     auto work = [&] { result.set_from(f); };
-    detail::call call{work};
+    detail::call<decltype(work)> call(work);
     if (int error = weft_blocking(call.run, &call))
         detail::fail(error, "weft::blocking");
     call.exception.rethrow();
@@ -456,8 +467,7 @@ private:
 template <class F> void call_once(weft_once &once, F &&f)
 {
     auto call = [&] { std::forward<F>(f)(); };
-    weft_call_once(
-        &once, [](void *arg) { (*static_cast<decltype(call) *>(arg))(); }, &call);
+    weft_call_once(&once, detail::invoke<decltype(call)>, &call);
 }
 
 // An item that is not trivially copyable travels in an allocation of its own.

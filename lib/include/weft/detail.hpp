@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <exception>
 #include <memory>
+#include <new>
 #include <optional>
 #include <system_error>
 #include <type_traits>
@@ -23,8 +24,12 @@
 #endif
 
 #ifdef __GNUC__
+#define WEFT_USUALLY(condition) __builtin_expect(!!(condition), 1)
+#define WEFT_APART __attribute__((noinline))
 #define WEFT_RARE __attribute__((noinline, cold))
 #else
+#define WEFT_USUALLY(condition) (condition)
+#define WEFT_APART __declspec(noinline)
 #define WEFT_RARE __declspec(noinline)
 #endif
 
@@ -42,7 +47,8 @@ namespace weft::detail
 #endif
 }
 
-// The first exception of any number of jobs.
+// The first exception of any number of jobs. Its owner must end with `rethrow` or `forget`,
+// which spares the usual path a destructor.
 class first_exception
 {
 public:
@@ -70,6 +76,17 @@ public:
             take_and_throw();
     }
 
+    WEFT_RARE std::exception_ptr forget() noexcept
+    {
+        if (!claim(kept))
+            return nullptr;
+        auto *held = std::launder(reinterpret_cast<std::exception_ptr *>(exception_));
+        std::exception_ptr taken = *held;
+        held->~exception_ptr();
+        state_.store(none, std::memory_order_release);
+        return taken;
+    }
+
 private:
     enum state : unsigned char { none, changing, kept };
 
@@ -82,20 +99,17 @@ private:
     {
         if (!claim(none))
             return;
-        exception_ = std::current_exception();
+        ::new (static_cast<void *>(exception_)) std::exception_ptr(std::current_exception());
         state_.store(kept, std::memory_order_release);
     }
 
     WEFT_RARE void take_and_throw()
     {
-        if (!claim(kept))
-            return;
-        std::exception_ptr taken = std::exchange(exception_, nullptr);
-        state_.store(none, std::memory_order_release);
-        std::rethrow_exception(taken);
+        if (std::exception_ptr taken = forget())
+            std::rethrow_exception(taken);
     }
 
-    std::exception_ptr exception_;
+    alignas(std::exception_ptr) unsigned char exception_[sizeof(std::exception_ptr)];
     std::atomic<state> state_{none};
 };
 
@@ -124,10 +138,18 @@ private:
     std::optional<std::conditional_t<std::is_void_v<T>, bool, T>> value_;
 };
 
-// A function on the stack of a caller who waits for it, as the C calls take it.
+template <class F> void invoke(void *f)
+{
+    (*static_cast<F *>(f))();
+}
+
+// A function on the stack of a caller who waits for it, as the C calls take it. A temporary
+// that is plain data is copied, which spares the job a load. For a named one, `F` is a reference.
 template <class F> struct call {
-    F &f;
-    first_exception exception{};
+    std::conditional_t<std::is_trivially_copy_constructible_v<F>, F, F &> f;
+    first_exception exception;
+
+    explicit call(F &function) : f(function) {}
 
     static void run(void *self) noexcept
     {
@@ -135,12 +157,12 @@ template <class F> struct call {
     }
 };
 
-template <class F> call(F &) -> call<F>;
-
-// Holds a queued job's function. It is free while it has no owner.
+// Holds a queued job's function. Once taken, it is free again when it has no owner.
 struct slot {
     alignas(std::max_align_t) unsigned char function[64 - sizeof(void *)];
-    std::atomic<void *> owner{nullptr};
+    std::atomic<void *> owner;
+
+    slot() noexcept {} // not `= default`, which could clear `function`
 
     static constexpr bool fits(size_t size, size_t alignment)
     {
@@ -148,85 +170,73 @@ struct slot {
     }
 };
 
-// One caller at a time takes slots, going round them in turn; any job frees its own. They
-// double when a round finds most of them taken, so memory follows the jobs that are pending.
+// One caller at a time takes slots, going round them in turn; any job frees its own. When a round
+// finds most of them taken, twice as many replace them, so memory follows the pending jobs.
 class slots
 {
 public:
-    slots(slot *first, size_t count) noexcept
-        : next_(first), end_(first + count), first_{first, count, nullptr}
+    slots() noexcept = default;
+    slots(slot *begin, slot *end) noexcept : next_(begin), end_(end) {}
+
+    // `first` and `count` are what the constructor was given.
+    slot *take(void *owner, slot *first, size_t count)
     {
+        if (next_ == end_)
+            find_free(first, count);
+        slot *taken = next_++;
+        taken->owner.store(owner, std::memory_order_relaxed);
+        return taken;
     }
 
-    ~slots()
+    bool have_grown() const noexcept
     {
-        if (first_.more)
-            free_blocks();
+        return newest_;
     }
 
-    slots(const slots &) = delete;
-    slots &operator=(const slots &) = delete;
-
-    slot &take(void *owner)
+    void free() noexcept
     {
-        if (next_ == end_ && !first_.more && taken_ == 0)
-            next_ = first_.begin;
-        if (next_ == end_ || next_->owner.load(std::memory_order_acquire))
-            find_free();
-        next_->owner.store(owner, std::memory_order_relaxed);
-        return *next_++;
+        while (newest_)
+            delete std::exchange(newest_, newest_->older);
     }
 
 private:
     struct block {
-        slot *begin;
-        size_t count;
-        block *more;
+        std::unique_ptr<slot[]> begin;
+        size_t count, passed; // taken slots that this round has passed
+        block *older;
     };
 
-    WEFT_RARE void find_free()
+    // Makes `next_` and `end_` the next run of free slots from `from` on, if there is one.
+    bool find_run(slot *from, slot *limit) noexcept
     {
-        for (;; next_++, taken_++) {
-            while (next_ == end_)
-                enter(at_->more ? at_->more : end_round());
-            if (!next_->owner.load(std::memory_order_acquire))
+        auto is_free = [](slot &s) { return !s.owner.load(std::memory_order_acquire); };
+        next_ = std::find_if(from, limit, is_free);
+        end_ = std::find_if_not(next_, limit, is_free);
+        if (newest_)
+            newest_->passed += static_cast<size_t>(next_ - from);
+        return next_ != end_;
+    }
+
+    WEFT_APART void find_free(slot *first, size_t count)
+    {
+        if (newest_) {
+            first = newest_->begin.get();
+            count = newest_->count;
+            if (find_run(end_, first + count))
                 return;
         }
-    }
-
-    block *end_round()
-    {
-        size_t count = 0;
-        for (const block *each = &first_; each; each = each->more)
-            count += each->count;
-        if (2 * std::exchange(taken_, 0) < count)
-            return &first_;
-        count = (std::max)(count, size_t{16});
+        bool crowded = newest_ && 2 * std::exchange(newest_->passed, size_t{0}) >= count;
+        if (!crowded && find_run(first, first + count))
+            return;
+        count = (std::max)(2 * count, size_t{32});
         std::unique_ptr<slot[]> added(new slot[count]);
-        at_->more = new block{added.get(), count, nullptr};
-        (void)added.release();
-        return at_->more;
+        newest_ = new block{std::move(added), count, 0, newest_};
+        next_ = newest_->begin.get();
+        end_ = next_ + count;
     }
 
-    void enter(block *next) noexcept
-    {
-        at_ = next;
-        next_ = next->begin;
-        end_ = next->begin + next->count;
-    }
-
-    WEFT_RARE void free_blocks() noexcept
-    {
-        for (block *each = first_.more; each;) {
-            delete[] each->begin;
-            delete std::exchange(each, each->more);
-        }
-    }
-
-    slot *next_, *end_;
-    size_t taken_ = 0; // that this round has passed
-    block first_;
-    block *at_ = &first_;
+    slot *next_ = nullptr, *end_ = nullptr; // all of these are free
+    block *newest_ = nullptr;
 };
 
 template <class Rep, class Period> int64_t deadline_in(std::chrono::duration<Rep, Period> time)

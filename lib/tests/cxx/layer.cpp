@@ -325,7 +325,8 @@ void exceptionsReachWhoeverWaits(weft::scheduler &)
           }) == "outer");
     CHECK(runs == 0);
 
-    CHECK(thrownBy([] { weft::join([] { raise("first"); }, [] { raise("second"); }); }) == "first");
+    CHECK(thrownBy([] { weft::join([] { raise("both"); }, [] { raise("both"); }); }) == "both");
+    CHECK(thrownBy([] { weft::join([] { raise("first"); }, [] {}); }) == "first");
     CHECK(thrownBy([] { weft::join([] {}, [] { raise("second"); }); }) == "second");
     auto failAt77 = [](int i) { return i == 77 ? (raise("loop"), 0) : i; };
     CHECK(thrownBy([&] { weft::parallel_for(0, 1000, failAt77); }) == "loop");
