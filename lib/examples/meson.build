@@ -1,4 +1,4 @@
-examples = ['minimal.c', 'frame_loop.c', 'pipeline.c', 'profiler.c']
+examples = ['minimal.c', 'frame_loop.c', 'pipeline.c', 'profiler.c', 'wavefront.c']
 if have_cpp
   examples += 'scoped.cpp'
 endif

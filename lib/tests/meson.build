@@ -10,14 +10,17 @@ case_sources = files(
   'calls/channels.c',
   'calls/counters.c',
   'calls/jobs.c',
+  'calls/joins.c',
   'calls/locks.c',
   'calls/misuse.c',
   'calls/order.c',
   'calls/priorities.c',
+  'calls/progress.c',
   'calls/quitting.c',
   'calls/schedulers.c',
   'calls/scratch.c',
   'calls/signals.c',
+  'calls/starting.c',
   'inspect/dump.c',
   'inspect/hooks.c',
   'inspect/trace.c',
@@ -29,6 +32,7 @@ case_sources = files(
   'promises/many_workers.c',
   'promises/migration.c',
   'promises/progress.c',
+  'promises/promptness.c',
   'promises/sleeping.c',
   'promises/stacks.c',
   'promises/trimming.c',
@@ -109,6 +113,7 @@ if have_cpp
     layer = executable(
       name,
       'cxx/layer.cpp',
+      cpp_args: exceptions == 'none' ? '-DWEFT_NO_INLINE' : [],
       override_options: ['cpp_std=c++17', 'cpp_eh=' + exceptions],
       dependencies: tested_dep,
     )
@@ -177,7 +182,7 @@ weft_tests = executable(
 promises = '|'.join(
   'stranding', 'starvation', 'free_after_wait', 'capacity', 'shared_counters', 'nesting',
   'wake_ups', 'idle', 'container', 'migration', 'overflow', 'shutdown', 'tools',
-  'trimming', 'guest',
+  'trimming', 'guest', 'promptness', 'main_thread',
 )
 groups = {
   'calls': '!(' + promises + '|misuse|scale|many_workers)/*',

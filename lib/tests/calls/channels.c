@@ -192,3 +192,41 @@ ANY_CASE(channel, carries_each_item_once_among_many_jobs_and_threads)
         weft_channel_destroy(t.channel);
     }
 }
+
+typedef struct stream {
+    weft_channel *channel;
+    uint64_t count;
+} stream;
+
+/* Bursts and pauses at both ends take the channel between full, streaming and empty. */
+static void send_in_bursts(void *arg)
+{
+    const stream *s = arg;
+    for (uint64_t n = 0; n < s->count; n++) {
+        const uint64_t item[3] = {n, ~n, 3 * n};
+        CHECK_OK(weft_channel_send(s->channel, item));
+        if (n % 4999 == 0)
+            weft_sleep(100 * MICROSECOND);
+    }
+    weft_channel_close(s->channel);
+}
+
+ANY_CASE(channel, streams_whole_items_in_order_and_can_go_at_its_end)
+{
+    const size_t capacities[] = {2, 3, 64, 1000};
+    for (size_t i = 0; i < COUNT_OF(capacities); i++) {
+        stream s = {.count = (uint64_t)scaled(i < 2 ? 4000 : 60000)};
+        uint64_t item[3], next = 0;
+        weft_counter done = {0};
+        CHECK_OK(weft_channel_create(&s.channel, sizeof item, capacities[i]));
+        spawn(send_in_bursts, &s, &done);
+        for (; weft_channel_receive(s.channel, item) == 0; next++) {
+            CHECK(item[0] == next && item[1] == ~next && item[2] == 3 * next);
+            if (next % 7001 == 0)
+                weft_sleep(100 * MICROSECOND);
+        }
+        weft_channel_destroy(s.channel);
+        weft_wait(&done, 0);
+        CHECK_EQ(next, s.count);
+    }
+}

@@ -91,6 +91,38 @@ MISUSE(weft_kick, onto_a_full_counter, IN_JOB)
     weft_kick(&good_job, &counter);
 }
 
+MISUSE(weft_kick_after, outside_a_job, ON_THREAD)
+{
+    weft_kick_after(&counter, &good_job, NULL);
+}
+
+MISUSE(weft_kick_after, without_a_function, IN_JOB)
+{
+    weft_kick_after(&counter, &(weft_job){0}, NULL);
+}
+
+MISUSE(weft_kick_after, its_own_counter, IN_JOB)
+{
+    weft_kick_after(&counter, &good_job, &counter);
+}
+
+MISUSE(weft_join, outside_a_job, ON_THREAD)
+{
+    weft_join(do_nothing, NULL, do_nothing, NULL);
+}
+
+MISUSE(weft_join, without_a_function, IN_JOB)
+{
+    weft_join(do_nothing, NULL, NULL, NULL);
+}
+
+MISUSE(weft_progress_set, lower_than_before, ANYWHERE)
+{
+    weft_progress progress = {0};
+    weft_progress_set(&progress, 2);
+    weft_progress_set(&progress, 1);
+}
+
 MISUSE(weft_kick_batch, outside_a_job, ON_THREAD)
 {
     weft_kick_batch(&good_job, 1, NULL);

@@ -64,6 +64,7 @@ ANY_CASE(dump, reports_errors)
 
 typedef struct objects {
     weft_counter counter;
+    weft_progress progress;
     weft_mutex mutex, cond_mutex;
     weft_cond cond;
     weft_semaphore semaphore;
@@ -101,6 +102,11 @@ static void on_semaphore(void *arg)
     CHECK_OK(weft_semaphore_acquire_until(&((objects *)arg)->semaphore, weft_now() + HOUR));
 }
 
+static void on_progress(void *arg)
+{
+    weft_progress_wait(&((objects *)arg)->progress, 9);
+}
+
 static void on_barrier(void *arg)
 {
     weft_barrier_wait(&((objects *)arg)->barrier);
@@ -123,12 +129,12 @@ CASE(dump, says_what_each_job_waits_for)
     spawn_job((weft_job){.fn = on_counter, .arg = &o, .name = "holder"}, &done);
     compute_until(&o.holding, 1);
     spawn_job((weft_job){.fn = on_mutex, .arg = &o, .name = "a\n\"b\x1b\xc2\x9b\xff é"}, &done);
-    weft_fn *const others[] = {on_cond, on_semaphore, on_barrier, on_channel};
+    weft_fn *const others[] = {on_cond, on_semaphore, on_barrier, on_channel, on_progress};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         spawn(others[i], &o, &done);
 
-    char *text = dump_once_it_lists(6);
-    CHECK_HAS(text, "weft: 6 suspended jobs\n");
+    char *text = dump_once_it_lists(7);
+    CHECK_HAS(text, "weft: 7 suspended jobs\n");
     CHECK_HAS(text, " waits in weft_wait on %p for at most -2; the count is 5\n",
               (void *)&o.counter);
     CHECK_HAS(text, "\njob \"a\\u000a\\\"b\\u001b\\u009b\\ufffd é\" on fiber ");
@@ -138,10 +144,12 @@ CASE(dump, says_what_each_job_waits_for)
     CHECK_HAS(text, " weft_semaphore_acquire_until on %p, with a deadline\n", (void *)&o.semaphore);
     CHECK_HAS(text, " waits in weft_barrier_wait on %p\n", (void *)&o.barrier);
     CHECK_HAS(text, " waits in weft_channel_receive on %p\n", (void *)o.channel);
+    CHECK_HAS(text, " weft_progress_wait on %p for 9; the number is 0\n", (void *)&o.progress);
     CHECK(backtrace_has(strstr(text, "weft_cond_wait"), " on_cond"));
     free(text);
 
     weft_counter_add(&o.counter, -7);
+    weft_progress_set(&o.progress, 9);
     weft_cond_signal(&o.cond);
     weft_semaphore_release(&o.semaphore, 1);
     weft_barrier_wait(&o.barrier);

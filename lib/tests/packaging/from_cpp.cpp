@@ -94,6 +94,16 @@ void catchAroundLoop(void *)
     }
 }
 
+void catchAroundHalves(void *)
+{
+    try {
+        weft_fn *nothing = [](void *) {};
+        weft_join(throwOut, nullptr, nothing, nullptr);
+    } catch (...) {
+        _exit(0);
+    }
+}
+
 bool abortsWith(weft_fn *root, const char *words)
 {
     int errors[2];
@@ -122,6 +132,7 @@ int main()
 {
     // With no handler anywhere, the C++ library ends the program before anything unwinds.
     bool passed = abortsWith(throwOut, "terminate") && abortsWith(catchAroundJoin, "exception") &&
-                  abortsWith(catchAroundLoop, "exception") && exceptionsWorkInsideJobs();
+                  abortsWith(catchAroundLoop, "exception") &&
+                  abortsWith(catchAroundHalves, "weft_join") && exceptionsWorkInsideJobs();
     return passed ? 0 : 1;
 }

@@ -9,8 +9,22 @@ static void take_scratch(void *taken)
     *(int *)taken += arena && weft_arena_alloc(arena, 16, 0);
 }
 
+static void announce(void *progress)
+{
+    weft_progress_set(progress, 1);
+}
+
+static void await(void *progress)
+{
+    weft_progress_wait(progress, 1);
+}
+
 static void root(void *taken)
 {
+    /* The inline paths must find the library's thread-local variable from a plugin too. */
+    weft_progress progress = {0};
+    weft_join(await, &progress, announce, &progress);
+    weft_join(announce, &progress, await, &progress);
     take_scratch(taken);
     (void)weft_blocking(take_scratch, taken);
 }

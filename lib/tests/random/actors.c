@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 bool main_thread_is_serving;
-atomic_ullong jobs_started;
+atomic_ullong jobs_started, forks;
 
 /* SplitMix64 */
 uint64_t next_random(actor *a)
@@ -52,10 +52,16 @@ static void act(void *arg)
     a->runs++;
 }
 
+static void count_job(void *unused)
+{
+    (void)unused;
+    atomic_fetch_add_explicit(&jobs_started, 1, memory_order_relaxed);
+}
+
 static void act_as_job(void *arg)
 {
     actor *a = arg;
-    atomic_fetch_add_explicit(&jobs_started, 1, memory_order_relaxed);
+    count_job(NULL);
     int home = weft_worker_index();
     bool uses_local = pick(a, 8) == 0;
     CHECK(weft_local_get(&own_actor) == NULL);
@@ -82,6 +88,16 @@ static void start_jobs(actor *director, const weft_job *jobs, int count, weft_co
     int way = pick(director, 8);
     if (way < 3 && weft_current()) {
         weft_kick_batch(jobs, (size_t)count, done);
+        return;
+    }
+    if (way == 4 && weft_current()) {
+        weft_counter gate = {0};
+        for (int i = 0; i < count; i++) {
+            if (pick(director, 2))
+                spawn(count_job, NULL, &gate);
+            weft_kick_after(&gate, &jobs[i], done);
+        }
+        weft_wait(&gate, 0);
         return;
     }
     for (int i = 0; i < count; i++)

@@ -37,7 +37,7 @@ static void play_as_root(void *director)
 static uint64_t run_program(uint64_t seed)
 {
     actor director = {.random = seed};
-    jobs_started = 0;
+    jobs_started = forks = 0;
     start_scheduler((weft_config){.stack_size = pick(&director, 2) ? 64 << 10 : 0,
                                   .main_idle = pick(&director, 8) ? NULL : do_nothing});
     for (int act = 0; act < 8; act++) {
@@ -50,7 +50,7 @@ static uint64_t run_program(uint64_t seed)
         else
             play_a_scene(&director);
     }
-    while (stats().jobs != jobs_started || stats().live_fibers != 0)
+    while (stats().jobs - jobs_started > forks || stats().live_fibers != 0)
         usleep(100);
     finish_scheduler();
     return jobs_started;

@@ -28,6 +28,8 @@ enum { MAX_CAST = 12 };
 /* Main-thread jobs would wait for ever between runs. */
 extern bool main_thread_is_serving;
 extern atomic_ullong jobs_started;
+/* Joins and submitted loops, each of which may add one job to the statistics. */
+extern atomic_ullong forks;
 
 uint64_t next_random(actor *a);
 /* A number in [0, count). */

@@ -15,6 +15,7 @@ typedef struct stage {
     weft_event event;
     weft_barrier barrier;
     weft_counter counter;
+    weft_progress progress;
     weft_channel *channel;
     int value;
     int of_seat[2][MAX_CAST];
@@ -30,6 +31,49 @@ static void just_digress(actor *a)
 static void fork_and_join(actor *director, stage *s, int cast)
 {
     perform(director, cast, just_digress, s);
+}
+
+static void digress_as_half(void *half)
+{
+    just_digress(half);
+    ((actor *)half)->runs++;
+}
+
+static void split_in_two(actor *director, stage *s, int cast)
+{
+    if (!weft_current()) {
+        fork_and_join(director, s, cast);
+        return;
+    }
+    actor halves[2];
+    for (int i = 0; i < 2; i++)
+        halves[i] = (actor){.random = next_random(director), .budget = director->budget * 3 / 4};
+    atomic_fetch_add_explicit(&forks, 1, memory_order_relaxed);
+    weft_join(digress_as_half, &halves[0], digress_as_half, &halves[1]);
+    CHECK(halves[0].runs == 1 && halves[1].runs == 1);
+}
+
+static void pass_the_baton(actor *a)
+{
+    stage *s = a->scene;
+    for (int turn = a->seat; turn < s->steps * a->cast_size; turn += a->cast_size) {
+        int status = 0;
+        if (pick(a, 2))
+            weft_progress_wait(&s->progress, (uint64_t)turn);
+        else
+            PERSIST(status, weft_progress_wait_until(&s->progress, (uint64_t)turn,
+                                                     pick_deadline(a, tries)));
+        CHECK_OK(status);
+        CHECK_EQ(s->value++, turn);
+        weft_progress_set(&s->progress, (uint64_t)turn + 1);
+        digress(a);
+    }
+}
+
+static void relay(actor *director, stage *s, int cast)
+{
+    perform(director, cast, pass_the_baton, s);
+    CHECK_EQ(s->value, s->steps * cast);
 }
 
 typedef struct loop {
@@ -55,11 +99,15 @@ static void parallel_loop(actor *director, stage *s, int cast)
     int count = pick(director, cast * 20);
     loop l = {.model = {.random = next_random(director), .budget = director->budget / (count + 1)},
               .batch = (size_t)pick(director, 5)};
-    if (!weft_current()) {
-        fork_and_join(director, s, cast);
-        return;
+    const weft_loop later = {run_range, &l, (size_t)count, 0, l.batch, pick_priority(director),
+                             NULL};
+    if (pick(director, 4) > 0 && weft_current()) {
+        weft_for(later.count, later.most, later.priority, run_range, &l);
+    } else {
+        atomic_fetch_add_explicit(&forks, 1, memory_order_relaxed);
+        CHECK_OK(weft_submit_for(scheduler, &later, &s->counter));
+        weft_wait(&s->counter, 0);
     }
-    weft_for((size_t)count, l.batch, pick_priority(director), run_range, &l);
     for (int i = 0; i < (int)sizeof l.runs; i++)
         CHECK_EQ(l.runs[i], i < count);
 }
@@ -258,6 +306,7 @@ void play_a_scene(actor *director)
     static void (*const scenes[])(actor *, stage *, int) = {
         fork_and_join, fork_and_join, parallel_loop, contend_for_mutex, trade_by_cond,
         share_tokens,  announce,      march,         wavefront,         correspond,
+        split_in_two,  split_in_two,  relay,
     };
     stage *s = calloc(1, sizeof *s);
     CHECK(s != NULL);
