@@ -129,7 +129,7 @@ WEFT_INLINE_ void weft_join_(weft_fn *first, void *first_arg, weft_fn *second, v
         weft_join_slowly_(&done);
     else
         second(second_arg);
-    joined = true;
+    joined = true; /* NOLINT(clang-analyzer-deadcode.DeadStores): the clean-up reads it */
     (void)joined; /* or an analyser finds that store dead */
 }
 
