@@ -41,7 +41,7 @@ static NOINLINE struct worker *suspend_slowly(struct worker *w, struct choice ne
         next = wf_search_briefly(w);
     if (has_duty(w, DUTY_SHARING))
         lease_step(w);
-    bool goes_on = next.fiber == w->fiber && may_run_on(w->fiber->job, w);
+    bool goes_on = next.fiber && next.fiber == w->fiber && may_run_on(w->fiber->job, w);
     w->search.waits_ended += goes_on;
     if (goes_on)
         note(EVENT_TAKE, (uintptr_t)w->fiber->waiter, 1);

@@ -201,7 +201,8 @@ CASE(create, calls_worker_start_once_on_each_of_its_threads_before_any_job)
     atomic_int starts[8] = {0};
     start_scheduler((weft_config){.worker_start = note_start, .worker_start_arg = starts});
     for (int round = 0; round < 2; round++) {
-        run_many(workers, meet_on_a_started_thread, &(atomic_int){0});
+        atomic_int arrived = 0;
+        run_many(workers, meet_on_a_started_thread, &arrived);
         CHECK_OK(weft_run(scheduler, do_nothing, NULL));
     }
     finish_scheduler();
