@@ -22,8 +22,8 @@
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127, KILLED = 128 };
 
-/* The pause between two polls is at least this long, and a hundred times what a poll costs. */
-static const double LEAST_PAUSE_S = 0.01, PAUSE_PER_COST = 100;
+/* Within these bounds, the pause between two polls is a hundred times what a poll costs. */
+static const double LEAST_PAUSE_S = 0.01, MOST_PAUSE_S = 0.5, PAUSE_PER_COST = 100;
 
 /* The kernel's PID_MAX_LIMIT. Only the pages of the ids that occur are ever touched. */
 enum { ID_LIMIT = 4 << 20 };
@@ -101,7 +101,7 @@ static double own_cpu_s(void)
 static void poll_until_end(watched_program *seen, task *tasks, pid_t pid, const sigset_t *signals)
 {
     for (double pause_s = LEAST_PAUSE_S;;) {
-        struct timespec pause = {(time_t)pause_s, (long)(fmod(pause_s, 1) * 1e9)};
+        struct timespec pause = {.tv_nsec = (long)(pause_s * 1e9)};
         siginfo_t got, ended = {0};
         int number = sigtimedwait(signals, &got, &pause);
         /* What the terminal sends has reached the program too. */
@@ -111,7 +111,7 @@ static void poll_until_end(watched_program *seen, task *tasks, pid_t pid, const 
             return;
         double before = own_cpu_s();
         poll_tree(seen, tasks, pid);
-        pause_s = fmax(LEAST_PAUSE_S, PAUSE_PER_COST * (own_cpu_s() - before));
+        pause_s = fmin(fmax(PAUSE_PER_COST * (own_cpu_s() - before), LEAST_PAUSE_S), MOST_PAUSE_S);
     }
 }
 

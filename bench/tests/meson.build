@@ -4,7 +4,7 @@ bench_tests += {
 }
 
 command_env = {'WEFT_BENCH': weft_bench.full_path()}
-foreach name : ['advise', 'run', 'resume', 'report']
+foreach name : ['run', 'resume', 'report'] + (have_graph_files ? ['advise'] : [])
   test(
     'command-' + name,
     find_program(meson.project_source_root() / 'scripts/tests/run'),

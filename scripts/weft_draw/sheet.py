@@ -81,7 +81,7 @@ def shorten(text: str, width: int) -> str:
 
 def note(label: str, **style: Any) -> Line2D:
     """A row of the key. The space keeps matplotlib from hiding a name that starts with _."""
-    return Line2D([], [], label=" " + shorten(label, 52), **{"color": GREY, **style})
+    return Line2D([], [], label="\u00a0" + shorten(label, 52), **{"color": GREY, **style})
 
 
 def executor_notes(records: Sequence[Record], member: str = "executor") -> list[Line2D]:

@@ -51,10 +51,10 @@ def run_panel(panel: Axes, timeline: Record, run: Record) -> None:
 
 def timeline_figure(timeline: Record) -> Figure:
     runs = timeline["runs"]
-    notes = [Patch(label=f" work on {run['executor']}", color=look(run["executor"]).colour)
+    notes = [Patch(label=f"\u00a0work on {run['executor']}", color=look(run["executor"]).colour)
              for run in runs]
-    notes += [Patch(label=" core idle or switching", **IDLE),
-              Patch(label=" stage waiting", **WAITING)]
+    notes += [Patch(label="\u00a0core idle or switching", **IDLE),
+              Patch(label="\u00a0stage waiting", **WAITING)]
     titles = [f"{run['executor']}: the cores work {words.percent(run['work_share'])} of this time"
               for run in runs]
     figure, panels = sheet(titles, [notes], "time, from the middle of the run", "", columns=1,

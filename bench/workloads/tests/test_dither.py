@@ -204,6 +204,8 @@ def test_a_trace_of_the_run_can_be_advised_on(bench):
     grey = speckle(300, 40)
     assert_dithers_as(bench, png(grey), grey, "--trace", "trace.json", "--workers", 2)
     result = bench.run("advise", "trace.json", "--rounds", 1, "--no-plots", "--out", "advice")
+    if b"this build cannot read" in result.stderr:
+        pytest.skip("built without the readers of graph files")
     assert result.returncode == 0, result.stderr
     advice = json.loads((bench.folder / "advice" / "summary.json").read_text())["advice"]
     assert advice["tasks"] >= 40
