@@ -82,7 +82,8 @@ plan plan_make(const options *o, const cores *c, const struct catalog *catalog)
     set_rounds(&p, o->rounds ? o->rounds : (int)fmax(fitting, chosen->least_rounds));
     /* A narrow run stays short, and one that is too wide for its time still fills its gaps. */
     if (!o->rounds)
-        p.limit_s = ceil(fmax(fmin(seconds, 3 * p.rounds_s + 3), 1.1 * p.rounds_s));
+        p.limit_s =
+            ceil(fmax(fmin(seconds, 3 * p.rounds_s + 3), LEAST_LIMIT_IN_ROUNDS * p.rounds_s));
     field_set_number(p.record, "seconds", plan_seconds(&p));
     return p;
 }

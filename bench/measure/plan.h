@@ -56,6 +56,9 @@ void plan_sweep(plan *p, const options *o, const cores *c, const struct catalog 
 void plan_probes(plan *p, const options *o, const cores *c, const struct catalog *catalog,
                  double sample_ns);
 
+/* However long the rounds take, the run may go on until so many times that. */
+#define LEAST_LIMIT_IN_ROUNDS 1.5
+
 /* A guess at starting a runner and reading the conditions around it. */
 #define SAMPLE_OVERHEAD_NS 5e6
 

@@ -43,6 +43,7 @@ typedef struct sampler {
     double latency_ns;              /* as last read */
     double read_s;                  /* when read_latency last ran */
     double rounds_all, rounds_done; /* in samples */
+    double rounds_end_s;            /* when the last of those was taken */
     progress progress;
 } sampler;
 
@@ -77,8 +78,11 @@ static void give_up(const sampler *run, const sample *failed)
                            strcmp(p->identity.id, failed->id) == 0;
 }
 
-static void note_round(plan_block *b, size_t index, long round)
+static void note_round(sampler *run, plan_block *b, size_t index, const sample *taken)
 {
+    long round = taken->round;
+    if (round < b->points.items[index].rounds)
+        run->rounds_end_s = fmax(run->rounds_end_s, taken->clock_s);
     b->points.items[index].next_round = round + 1;
     b->next_round = round >= b->next_round ? round + 1 : b->next_round;
 }
@@ -103,7 +107,7 @@ static void take_point(sampler *run, plan_block *b, size_t index, long round)
     while (run->owners.count < session_results(run->session)->count)
         APPEND(run->owners, -1); /* failures */
     session_record(run->session, taken);
-    note_round(b, index, round);
+    note_round(run, b, index, &taken);
     APPEND(run->owners, needs_of(run, b) + index - run->needs);
     needs_of(run, b)[index].usable++;
 }
@@ -323,6 +327,13 @@ static void take_pass(sampler *run, double until_s)
     }
 }
 
+/* On a slow or busy machine the rounds alone can use up the time, and would decide nothing. */
+static void extend_limit(const sampler *run)
+{
+    if (run->plan->limit_s > 0)
+        run->plan->limit_s = fmax(run->plan->limit_s, LEAST_LIMIT_IN_ROUNDS * run->rounds_end_s);
+}
+
 /* While a rarer state lasts, nothing can be done for the leading one. The rarer one is served
  * then, since it may yet come to lead. */
 static void take_wanted(sampler *run)
@@ -358,7 +369,7 @@ static void find_stored(sampler *run)
         json_int_t j = 0;
         bool planned = json_unpack(json_object_get(by_key, key), "[II]", &i, &j) == 0;
         if (planned)
-            note_round(&run->plan->blocks.items[i], (size_t)j, s->round);
+            note_round(run, &run->plan->blocks.items[i], (size_t)j, s);
         APPEND(run->owners, planned ? (long)run->firsts[i] + (long)j : -1);
         run->visits = s->block >= run->visits ? s->block + 1 : run->visits;
         stored_s = fmax(stored_s, s->clock_s);
@@ -382,6 +393,7 @@ void sampling_run(session *s, plan *p)
     find_stored(&run);
 
     take_rounds(&run);
+    extend_limit(&run);
     take_wanted(&run);
 
     clear_status_line();

@@ -63,6 +63,15 @@ def test_further_samples_go_to_the_crossing_and_stop_once_it_is_known(bench):
     assert out_of_time or (bench.folder / "out" / "samples.jsonl").read_bytes() == log
 
 
+def test_a_run_whose_rounds_were_slow_still_gets_further_samples(bench):
+    bench.add_mock_peers()
+    bench.run("--quick --scenario fork-join --executor known --workers 1 --grain 5us,10us")
+    rounds = [dict(sample, clock_s=1000) for sample in bench.samples() if sample["round"] < 5]
+    (bench.folder / "out" / "samples.jsonl").write_text("\n".join(map(json.dumps, rounds)))
+    bench("run", "--resume", "--out", "out", "--no-plots")
+    assert len(bench.samples()) > len(rounds) == 10
+
+
 def test_a_dry_run_plans_for_another_machine_and_writes_nothing(bench):
     def level(kind, index, mask, inside):
         sets = f'cpuset="{mask:#x}" complete_cpuset="{mask:#x}" nodeset="1" complete_nodeset="1"'
