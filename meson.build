@@ -20,7 +20,8 @@ if bench_feature.allowed() or tests_feature.allowed()
   have_cpp = add_languages('cpp', required: false, native: false)
 endif
 
-threads_dep = dependency('threads')
+# On Windows the library uses the system's threads, and needs no winpthreads.
+threads_dep = host_machine.system() == 'windows' ? declare_dependency() : dependency('threads')
 m_dep = cc.find_library('m')
 hwloc_dep = dependency('hwloc', version: '>=2.4', required: get_option('hwloc'))
 jansson_dep = dependency('jansson', required: bench_feature)

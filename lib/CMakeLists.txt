@@ -21,7 +21,7 @@ include(CheckIncludeFile)
 include(CheckSymbolExists)
 find_package(Threads REQUIRED)
 find_package(PkgConfig QUIET)
-if(WEFT_HWLOC AND PKG_CONFIG_FOUND)
+if(WEFT_HWLOC AND PKG_CONFIG_FOUND AND NOT WIN32)
   pkg_check_modules(weft_hwloc QUIET hwloc>=2.4)
 endif()
 
@@ -33,15 +33,27 @@ add_library(weft::weft ALIAS weft)
 
 check_symbol_exists(__x86_64__ "" weft_is_x86_64)
 check_symbol_exists(__aarch64__ "" weft_is_aarch64)
-if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND (weft_is_x86_64 OR weft_is_aarch64))
+if(WIN32)
+  if(NOT MINGW OR NOT weft_is_x86_64)
+    message(FATAL_ERROR "On Windows, libweft is built with MinGW-w64 for x86-64")
+  endif()
+  list(FILTER sources EXCLUDE REGEX "/(portable|slabs)\\.c$")
+elseif(CMAKE_SIZEOF_VOID_P EQUAL 8 AND (weft_is_x86_64 OR weft_is_aarch64))
   list(FILTER sources EXCLUDE REGEX "/portable\\.c$")
   list(APPEND sources src/arch/$<IF:$<BOOL:${weft_is_x86_64}>,x86_64,aarch64>.S)
 else()
   target_compile_definitions(weft PRIVATE WEFT_UCONTEXT)
 endif()
-list(APPEND sources src/arch/unwind.S)
+if(WIN32)
+  set(STATIC_LINKS synchronization dbghelp)
+  target_link_options(weft PRIVATE -static)
+else()
+  list(FILTER sources EXCLUDE REGEX "/system_stacks\\.c$")
+  list(APPEND sources src/arch/unwind.S)
+  set(STATIC_LINKS m)
+  target_link_options(weft PRIVATE -Wl,-z,nodelete)
+endif()
 
-set(STATIC_LINKS m)
 if(WEFT_HWLOC AND weft_hwloc_FOUND)
   list(FILTER sources EXCLUDE REGEX "/topology_none\\.c$")
   target_include_directories(weft PRIVATE ${weft_hwloc_INCLUDE_DIRS})
@@ -53,7 +65,7 @@ check_include_file(valgrind/memcheck.h weft_has_valgrind)
 
 # Without this, a large frame in a job could step over its stack's guard.
 check_c_compiler_flag(-fstack-clash-protection weft_has_stack_probes)
-if(weft_has_stack_probes)
+if(weft_has_stack_probes AND NOT WIN32)
   set(USER_OPTIONS -fstack-clash-protection)
 endif()
 
@@ -63,11 +75,11 @@ target_compile_definitions(weft PRIVATE _GNU_SOURCE $<$<BOOL:${weft_has_valgrind
 target_compile_options(weft PRIVATE -fexceptions INTERFACE
                        $<$<COMPILE_LANGUAGE:C,CXX>:${USER_OPTIONS}>)
 target_link_libraries(weft PUBLIC Threads::Threads PRIVATE ${STATIC_LINKS})
-target_link_options(weft PRIVATE -Wl,-z,nodelete)
 set_target_properties(
   weft
   PROPERTIES C_STANDARD 11
              C_EXTENSIONS ON
+             DEFINE_SYMBOL WEFT_BUILDING_DLL
              C_VISIBILITY_PRESET hidden
              POSITION_INDEPENDENT_CODE ON
              VERSION ${PROJECT_VERSION}

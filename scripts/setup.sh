@@ -50,12 +50,20 @@ slow       llvm                   has_program llvm-ar
 slow       gcc-aarch64-linux-gnu  has_program aarch64-linux-gnu-gcc
 slow       libc6-dev-arm64-cross  links aarch64-linux-gnu-gcc -include stdio.h
 slow       qemu-user              has_program qemu-aarch64
+slow       gcc-i686-linux-gnu     has_program i686-linux-gnu-gcc
+slow       libc6-dev-i386-cross   links i686-linux-gnu-gcc -include stdio.h
+slow       musl-tools             has_program musl-gcc
+slow       clang-22               has_program clang-22
+slow       g++-mingw-w64-x86-64-posix has_program x86_64-w64-mingw32-g++-posix
+slow       wine                   has_program wine wineserver
+slow       wine64                 wine --version
 slow       valgrind               has_program valgrind
 slow       gdb                    has_program gdb
 lint       clang-format           has_program clang-format
 lint       clang-tidy             has_program clang-tidy
 lint       clang                  has_program clang
 lint       libomp-dev             links clang -fopenmp
+lint       mingw-w64-x86-64-dev   links clang --target=x86_64-w64-mingw32 -fsyntax-only -include windows.h
 lint       flake8                 has_program flake8
 lint       mypy                   has_program mypy
 lint       rustfmt                rustfmt --version
@@ -133,6 +141,14 @@ provide_jdk() {
         logged micromamba create -y -p "$root/.jdk" -c conda-forge 'openjdk>=21' && return
     fi
     say "the Java peer needs JDK 21 or later on the PATH, or micromamba to install one"
+}
+
+# The tests also build with a current gcc, which Debian 12 lacks. conda-forge's goes into .gcc.
+provide_gcc() {
+    [[ ! -x $root/.gcc/bin/gcc ]] || return 0
+    say "installing a current gcc in .gcc"
+    logged micromamba create -y -p "$root/.gcc" -c conda-forge 'gcc=16' ||
+        say "the newest_gcc variant needs micromamba to install its compiler"
 }
 
 # build FOLDER MESON_OPTION...: configures every time, so that newly installed packages are found.

@@ -15,7 +15,7 @@ foreach name : ['weft-config.cmake', 'weft-config-version.cmake']
     configuration: {
       'PROJECT_VERSION': meson.project_version(),
       'INCLUDE_FOLDER': include_folder,
-      'STATIC_LINKS': hwloc_dep.found() ? 'm;hwloc' : 'm',
+      'STATIC_LINKS': ';'.join(static_links),
       'USER_OPTIONS': ';'.join(user_args),
     },
     install_dir: get_option('libdir') / 'cmake/weft',

@@ -4,6 +4,6 @@ if have_cpp
 endif
 foreach source : examples
   name = fs.stem(source)
-  example = executable(name, source, dependencies: weft_dep)
+  example = executable(name, source, dependencies: [weft_dep, pthreads_dep])
   test('example ' + name, example, suite: ['lib', 'examples'], timeout: 300)
 endforeach

@@ -27,13 +27,24 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#if defined(__has_attribute) && defined(__x86_64__)
+#if defined(_WIN32) && defined(WEFT_BUILDING_DLL)
+#define WEFT_API __declspec(dllexport)
+#elif defined(_WIN32)
+#define WEFT_API
+#elif defined(__has_attribute) && defined(__x86_64__)
 #if __has_attribute(noplt)
 #define WEFT_API __attribute__((visibility("default"), noplt))
 #endif
 #endif
 #ifndef WEFT_API
 #define WEFT_API __attribute__((visibility("default")))
+#endif
+
+/* 32-bit x86 would align a 64-bit field too loosely for atomic operations. */
+#if defined(__i386__) && defined(__GNUC__)
+#define WEFT_ALIGNED_ __attribute__((aligned(8)))
+#else
+#define WEFT_ALIGNED_
 #endif
 
 #ifdef __cplusplus
@@ -48,7 +59,7 @@ typedef void weft_fn(void *arg);
 #define WEFT_MAX_WORKERS 4096
 #define WEFT_MIN_STACK_SIZE ((size_t)16 << 10)
 #define WEFT_MAX_STACK_SIZE ((size_t)1 << 30)
-#define WEFT_MAX_SCRATCH_SIZE ((size_t)1 << 36)
+#define WEFT_MAX_SCRATCH_SIZE ((size_t)1 << (sizeof(size_t) > 4 ? 36 : 29))
 
 /* A zeroed field means the default. */
 typedef struct weft_config {
@@ -60,7 +71,7 @@ typedef struct weft_config {
     /* Bind each worker to one CPU of the creator's affinity mask, distinct
      * cores first. The caller of weft_run is bound only during that call. */
     bool pin;
-    /* Address space of each scratch arena. Default: 64 MiB. */
+    /* Address space of each scratch arena. Default: 64 MiB, or 4 MiB on a 32-bit system. */
     size_t scratch_size;
     /* Leave SIGSEGV alone. Guards still stop an overflow, but with no message. */
     bool no_overflow_handler;
@@ -154,7 +165,7 @@ typedef struct weft_job {
 } weft_job;
 
 typedef struct weft_counter {
-    uint64_t lock_;
+    WEFT_ALIGNED_ uint64_t lock_;
     uint64_t changes_, own_kicks_, own_ends_;
     void *waiters_;
     int64_t polled_value_;
@@ -244,10 +255,11 @@ WEFT_API bool weft_is_main_thread(void);
 
 /* ---- Time ---------------------------------------------------------------- */
 
-/* Times are nanoseconds on CLOCK_MONOTONIC. Each wait has an `_until` form that
- * gives up at a deadline with -ETIMEDOUT, having taken nothing. It succeeds if it
- * need not wait, whatever the deadline, so a deadline of 0 makes it a try. A
- * job whose deadline has passed resumes on an idle worker, or at a busy one's next boundary. */
+/* Times are nanoseconds on CLOCK_MONOTONIC, or on Windows on the performance counter.
+ * Each wait has an `_until` form that gives up at a deadline with -ETIMEDOUT, having
+ * taken nothing. It succeeds if it need not wait, whatever the deadline, so a deadline
+ * of 0 makes it a try. A job whose deadline has passed resumes on an idle worker, or at
+ * a busy one's next boundary. */
 #define WEFT_FOREVER INT64_MAX
 
 /* [any] */
@@ -277,7 +289,7 @@ WEFT_API int64_t weft_counter_value(const weft_counter *c);
 /* A number that one writer at a time raises: rows decoded, frames done. It is the cheapest way to
  * wait for step n of another job. Any number of jobs and threads may wait. */
 typedef struct weft_progress {
-    uint64_t value_;
+    WEFT_ALIGNED_ uint64_t value_;
 } weft_progress;
 
 /* [any] Announces `n`, and all that the caller has written before. Whoever has seen `n` may be the
@@ -294,7 +306,7 @@ WEFT_API int weft_progress_wait_until(weft_progress *p, uint64_t n, int64_t dead
 
 /* Private: the callers that wait on an object, oldest first. */
 typedef struct weft_waitlist {
-    uint64_t lock_;
+    WEFT_ALIGNED_ uint64_t lock_;
     void *first_;
 } weft_waitlist;
 
@@ -327,7 +339,7 @@ WEFT_API void weft_cond_broadcast(weft_cond *c);
 
 /* Zeroed is ready for use. */
 typedef struct weft_once {
-    uint64_t done_;
+    WEFT_ALIGNED_ uint64_t done_;
     weft_mutex mutex_;
 } weft_once;
 
@@ -500,6 +512,19 @@ __attribute__((constructor)) static void weft_announce_cxx_(void)
 {
     if (weft_add_cxx_ && weft_cxx_globals_)
         weft_add_cxx_(weft_cxx_globals_);
+}
+#elif defined(__cpp_exceptions) && defined(__MINGW32__)
+/* Windows has no weak references. The static library reads this variable, and the DLL is
+ * looked up, through names of ours that cannot clash with those of windows.h. */
+__attribute__((selectany)) void *(*weft_linked_cxx_)(void) = nullptr;
+void *weft_cxx_globals_(void) __asm__("__cxa_get_globals");
+void *weft_module_(const char *) __asm__("GetModuleHandleA");
+void (*weft_find_(void *, const char *))(void *(*)(void)) __asm__("GetProcAddress");
+__attribute__((constructor(101))) static void weft_announce_cxx_(void)
+{
+    weft_linked_cxx_ = weft_cxx_globals_;
+    if (auto add = weft_find_(weft_module_("libweft.dll"), "weft_add_cxx_library"))
+        add(weft_cxx_globals_);
 }
 #endif
 

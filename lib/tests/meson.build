@@ -1,9 +1,10 @@
 support_include = include_directories('support')
 support_sources = files('support/check.c', 'support/jobs.c', 'support/process.c')
+support_sources += files(on_windows ? 'windows/support.c' : 'support/linux.c')
 support_dep = declare_dependency(
-  link_with: static_library('weft-test-support', support_sources, include_directories: weft_include),
+  link_with: static_library('weft-test-support', support_sources, include_directories: [weft_include, support_include]),
   include_directories: support_include,
-  dependencies: threads_dep,
+  dependencies: pthreads_dep,
 )
 
 case_sources = files(
@@ -26,20 +27,27 @@ case_sources = files(
   'inspect/trace.c',
   'inspect/traffic.c',
   'promises/capacity.c',
-  'promises/container.c',
-  'promises/guest.c',
   'promises/lifetime.c',
   'promises/many_workers.c',
   'promises/migration.c',
   'promises/progress.c',
   'promises/promptness.c',
   'promises/sleeping.c',
-  'promises/stacks.c',
   'promises/trimming.c',
-  'switch/registers.c',
-  'switch/unwinding.c',
 )
-if cpu in ['x86_64', 'aarch64']
+if on_windows
+  case_sources += files('windows/cases.c')
+else
+  case_sources += files(
+    'promises/container.c',
+    'promises/guest.c',
+    'promises/shutdown.c',
+    'promises/stacks.c',
+    'switch/registers.c',
+    'switch/unwinding.c',
+  )
+endif
+if cpu in ['x86_64', 'aarch64'] and not on_windows
   case_sources += files('switch/canaries.S')
 endif
 case_args = ['-DTESTS_HAVE_HWLOC=@0@'.format(hwloc_dep.found().to_int())]
@@ -50,14 +58,9 @@ executable(
   'weft-cases',
   case_sources + files('support/case.c', 'support/plain_runner.c'),
   c_args: case_args + ['-DWEFT_TEST_PLAIN'],
+  link_args: on_windows ? '-lshlwapi' : [],
   dependencies: [support_dep, tested_dep, weft_context_dep],
   build_by_default: false,
-)
-
-weft_planted = executable(
-  'weft-planted',
-  'tools/planted.c',
-  dependencies: [support_dep, tested_dep],
 )
 
 weft_random = executable(
@@ -76,22 +79,33 @@ foreach workers : ['1', '2', '8', '64']
   )
 endforeach
 
+if on_windows
+  subdir('windows')
+  subdir_done()
+endif
+
+weft_planted = executable(
+  'weft-planted',
+  'tools/planted.c',
+  dependencies: [support_dep, tested_dep],
+)
+
 python_env = {'PYTHONDONTWRITEBYTECODE': '1'}
 packaged = find_program('packaged.py')
-libraries = [weft_libraries.get_shared_lib(), weft_libraries.get_static_lib()]
+libraries = [weft_shared, weft_static]
 foreach name, arguments : {'header': [], 'binaries': libraries}
   test(name, packaged, args: [name] + arguments, env: python_env, suite: 'lib', timeout: 300)
 endforeach
-foreach name : ['installed', 'alone', 'from_git', 'from_tarball', 'cmake_fetched', 'cmake_found']
+foreach name : ['msvc', 'installed', 'alone', 'from_git', 'from_tarball', 'cmake_fetched', 'cmake_found']
   test(name, packaged, args: name, env: python_env, suite: ['packaging', 'slow'], timeout: 900)
 endforeach
 runtimes = find_program('runtimes.py')
-static_links = hwloc_dep.found() ? ['-lm', '-lhwloc'] : ['-lm']
+static_flags = '-l@0@'.format(' -l'.join(static_links)).split()
 foreach name : ['linked_exceptions', 'loaded_exceptions', 'leaks', 'unwinders']
   test(
     name,
     runtimes,
-    args: [name] + libraries + static_links,
+    args: [name] + libraries + static_flags,
     env: python_env,
     suite: ['runtimes', 'slow'],
     timeout: 600,
@@ -100,7 +114,7 @@ endforeach
 # Never built: it tells clang-tidy and editors how these files are compiled.
 static_library(
   'runtimes',
-  files('cxx/host.c', 'tools/alive_at_exit.c', 'tools/dumped.c'),
+  files('cxx/host.c', 'tools/alive_at_exit.c', 'tools/dumped.c', 'tools/find_object.c'),
   have_cpp ? files('cxx/exceptions.cpp') : [],
   c_args: '-DLOADS',
   include_directories: weft_include,
@@ -143,6 +157,11 @@ suite_of_variant = {
   'clang_lto': 'builds',
   'hardened': 'builds',
   'ucontext': 'builds',
+  'i686': 'builds',
+  'musl': 'builds',
+  'newest_gcc': 'builds',
+  'newest_clang': 'builds',
+  'windows': 'windows',
 }
 foreach name, suite : suite_of_variant
   # The longest go first, so that the cores stay busy to the end.

@@ -7,7 +7,8 @@ import re
 import shlex
 import shutil
 
-from shell import MINIMAL, MINIMAL_SAYS, ROOT, attempt, build, check, main, need, run
+from shell import (MINIMAL, MINIMAL_SAYS, NEWEST_CLANG, ROOT, attempt, build, check,
+                   declared_functions, main, need, run)
 
 HEADER = ROOT / "lib/include/weft.h"
 FROM_CPP = ROOT / "lib/tests/packaging/from_cpp.cpp"
@@ -54,6 +55,26 @@ def header(folder):
           f"a macro lacks the prefix: {macros}")
 
 
+def msvc(folder):
+    """As far as clang's MSVC mode can tell without Microsoft's headers."""
+    need(NEWEST_CLANG)
+    headers = sorted(HEADER.parent.rglob("*.h*"))
+    for name in re.findall(r"#include <(\w+|errno\.h|stdio\.h)>",
+                           "".join(path.read_text() for path in headers)):
+        (folder / name).write_text("typedef struct _iobuf FILE;\n" * (name == "stdio.h"))
+    start = [NEWEST_CLANG, "--target=x86_64-pc-windows-msvc", "-ffreestanding", "-isystem", folder,
+             f"-I{HEADER.parent}"]
+    for language, standard in [("c", "c11"), ("c++", "c++14")]:
+        run(*start, "-x", language, f"-std={standard}", *STRICT, "-fsyntax-only",
+            "-include", "weft.h", "/dev/null")
+    # clang takes GNU's extensions in any mode, and MSVC does not.
+    text = run(*start, "-x", "c++", "-std=c++17", "-U__clang__", "-E", HEADER.with_suffix(".hpp"))
+    ours = "".join(part for part in re.split(r"^# \d+ ", text, flags=re.M) if "/weft" in
+                   part.partition("\n")[0])
+    found = re.findall(r"__(?:attribute|builtin|asm|typeof|extension|atomic|inline_)\w*", ours)
+    check("class group" in ours and not found, f"MSVC would see {set(found)}")
+
+
 def symbols(library, *options):
     lines = run("nm", "--defined-only", "--extern-only", "--portability", *options, library)
     return set(re.findall(r"^(\S+) [A-Za-z] ", lines, re.M))
@@ -61,9 +82,9 @@ def symbols(library, *options):
 
 def binaries(folder, shared, static):
     need("nm", "readelf")
-    declared = set(re.findall(r"^WEFT_API [^(]*?(\w+)\(", HEADER.read_text(), re.M))
+    declared = declared_functions()
     inline = (HEADER.parent / "weft/inline.h").read_text()
-    declared |= set(re.findall(r"^(?:WEFT_API|extern) .*?\b(weft_\w+_)[(\[]", inline, re.M))
+    declared |= set(re.findall(r"^extern .*?\b(weft_\w+_)\[", inline, re.M))
     declared |= set(re.findall(r"(weft_\w+_)@gottpoff", inline) if os.uname().machine == "x86_64"
                     else [])
     exported = symbols(shared, "--dynamic")
@@ -130,7 +151,7 @@ def commit_a_copy(folder):
     repository = folder / "weft"
 
     def builds_and_results(parent, names):
-        return [name for name in names if name in (".git", "results")
+        return [name for name in names if name in (".git", ".gcc", ".jdk", "results")
                 or (ROOT / parent / name / "meson-private").exists()]
 
     shutil.copytree(ROOT, repository, symlinks=True, ignore=builds_and_results)
@@ -149,14 +170,14 @@ executable('large-static', 'large_frame.c', dependencies: dependency('weft', sta
 """
 
 
-def use_as_subproject(folder, wrap):
+def use_as_subproject(folder, wrap, env=None):
     user = folder / "user"
     (user / "subprojects").mkdir(parents=True, exist_ok=True)
     (user / "subprojects/weft.wrap").write_text(wrap + "\n[provide]\ndependency_names = weft\n")
     (user / "meson.build").write_text(USER_PROJECT)
     shutil.copy(MINIMAL, user)
     shutil.copy(LARGE_FRAME, user)
-    built = build(user / "build", "--force-fallback-for=weft", source=user)
+    built = build(user / "build", "--force-fallback-for=weft", source=user, env=env)
     check_minimal(built / "shared")
     check_minimal(built / "static")
     check_overflow_is_loud(built / "large-shared")
@@ -167,8 +188,11 @@ def use_as_subproject(folder, wrap):
 
 
 def from_git(folder):
+    """The parent's `werror` holds for the library too, so this takes the strictest compiler."""
+    need(NEWEST_CLANG)
     url = commit_a_copy(folder).as_uri()
-    use_as_subproject(folder, f"[wrap-git]\nurl = {url}\nrevision = HEAD\n")
+    use_as_subproject(folder, f"[wrap-git]\nurl = {url}\nrevision = HEAD\n",
+                      env={"CC": NEWEST_CLANG})
 
 
 def from_tarball(folder):
@@ -243,4 +267,5 @@ def cmake_found(folder):
 
 
 if __name__ == "__main__":
-    main([header, binaries, installed, alone, from_git, from_tarball, cmake_fetched, cmake_found])
+    main([header, msvc, binaries, installed, alone, from_git, from_tarball, cmake_fetched,
+          cmake_found])

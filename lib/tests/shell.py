@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 MINIMAL = ROOT / "lib/examples/minimal.c"
 MINIMAL_SAYS = "fibonacci(30) = 832040\n"
+NEWEST_CLANG = "clang-22"
 SKIPPED = 77
 
 
@@ -52,6 +53,11 @@ def build(folder, *options, source=ROOT, targets=(), env=None):
     run("meson", "setup", folder, source, *options, env=env)
     run("ninja", "-C", folder, *targets)
     return folder
+
+
+def declared_functions():
+    text = "".join(path.read_text() for path in (ROOT / "lib/include").rglob("*.h"))
+    return set(re.findall(r"^WEFT_API .*?\b(weft_\w+)\(", text, re.M))
 
 
 def main(checks):

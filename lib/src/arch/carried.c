@@ -10,7 +10,7 @@
 
 /* Weak, so that a C program needs no C++ library. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the ABI's name */
-__attribute__((weak, visibility("default"))) void *__cxa_get_globals(void);
+OPTIONAL_FUNCTION(void *, __cxa_get_globals, void);
 
 /* The linked library, if there is one, and then those that came later. None ever leaves. */
 static struct library {

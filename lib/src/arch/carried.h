@@ -14,6 +14,7 @@
 
 #include "base/atomic.h"
 #include "context.h"
+#include "os/os.h"
 
 /* __cxa_eh_globals of the Itanium C++ ABI, section 2.2.2: libstdc++ and libc++abi agree. */
 struct wf_exceptions {
@@ -34,6 +35,17 @@ struct wf_carrier {
     struct wf_modes start;                  /* what a job starts with */
 };
 
+/* Windows' newer C library gives each fiber an errno of its own. */
+static ALWAYS_INLINE int *carrier_errno(const struct wf_carrier *carrier)
+{
+#ifdef _WIN32
+    (void)carrier;
+    return wf_errno_location();
+#else
+    return carrier->error;
+#endif
+}
+
 /* A job's part. It lies on the job's stack from the save to the restore. */
 struct wf_carried {
     struct wf_modes modes;
@@ -46,7 +58,7 @@ struct wf_carried {
 };
 
 /* Not zero once the process has a C++ library besides the linked one. */
-extern __attribute__((visibility("hidden"))) uintptr_t wf_has_late_cxx;
+extern HIDDEN uintptr_t wf_has_late_cxx;
 
 /* Binds `carrier` to the calling thread, and leaves `start` alone. */
 void wf_carrier_bind(struct wf_carrier *carrier);
@@ -62,7 +74,7 @@ static ALWAYS_INLINE void wf_carried_save(const struct wf_carrier *carrier,
                                           struct wf_carried *carried)
 {
     wf_modes_get(&carried->modes);
-    carried->error = *carrier->error;
+    carried->error = *carrier_errno(carrier);
     carried->held.library = NULL;
     const struct wf_exceptions *now = carrier->exceptions;
     if (unlikely((uintptr_t)now->caught | now->uncaught | load_relaxed(&wf_has_late_cxx)))
@@ -80,7 +92,7 @@ static ALWAYS_INLINE void wf_carried_restore(const struct wf_carrier *carrier,
 {
     if (unlikely(carried->held.library))
         wf_exceptions_give_back(&carried->held);
-    *carrier->error = carried->error;
+    *carrier_errno(carrier) = carried->error;
     wf_modes_set(&carried->modes);
 }
 

@@ -14,7 +14,9 @@
 extern "C" {
 #endif
 
-#if defined(WEFT_UCONTEXT)
+#if defined(_WIN64)
+#include "win64.h"
+#elif defined(WEFT_UCONTEXT)
 #include "portable.h"
 #elif defined(__x86_64__)
 #include "x86_64.h"

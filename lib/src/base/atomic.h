@@ -16,6 +16,16 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
 #define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
+/* HIDDEN spares a shared variable an indirection. An optional function is NULL unless the
+ * program has it, which only ELF can tell. */
+#ifdef __ELF__
+#define HIDDEN __attribute__((visibility("hidden")))
+#define OPTIONAL_FUNCTION(type, name, ...)                                                         \
+    __attribute__((weak, visibility("default"))) type name(__VA_ARGS__)
+#else
+#define HIDDEN
+#define OPTIONAL_FUNCTION(type, name, ...) static type (*const name)(__VA_ARGS__) = NULL
+#endif
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
@@ -32,10 +42,23 @@
 #include WEFT_SYNC_HEADER
 #else
 
-#define load_relaxed(p) __atomic_load_n(p, __ATOMIC_RELAXED)
-#define load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
-#define store_relaxed(p, value) __atomic_store_n(p, value, __ATOMIC_RELAXED)
-#define store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
+#ifdef __i386__
+/* This ABI aligns 64-bit fields to 4 bytes, where only a locked instruction is atomic. */
+#define IS_ASKEW(p) (sizeof *(p) == 8 && (uintptr_t)(p) % 8 != 0)
+#define LOAD(p, order)                                                                             \
+    (IS_ASKEW(p) ? __sync_val_compare_and_swap((__typeof__((void)0, *(p)) *)(p), 0, 0)             \
+                 : __atomic_load_n(p, order))
+#define STORE(p, value, order)                                                                     \
+    (IS_ASKEW(p) ? (void)__atomic_exchange_n(p, value, order) : __atomic_store_n(p, value, order))
+#else
+#define LOAD __atomic_load_n
+#define STORE __atomic_store_n
+#endif
+
+#define load_relaxed(p) LOAD(p, __ATOMIC_RELAXED)
+#define load_acquire(p) LOAD(p, __ATOMIC_ACQUIRE)
+#define store_relaxed(p, value) STORE(p, value, __ATOMIC_RELAXED)
+#define store_release(p, value) STORE(p, value, __ATOMIC_RELEASE)
 
 /* These acquire and release, and are no full fence: see fence_after_update. */
 #define exchange(p, value) __atomic_exchange_n(p, value, __ATOMIC_ACQ_REL)

@@ -34,6 +34,13 @@ size_t wf_backtrace(const struct wf_context *context, uintptr_t *addresses, size
     return walk.count;
 }
 
+#elif defined(_WIN32)
+
+size_t wf_backtrace(const struct wf_context *context, uintptr_t *addresses, size_t capacity)
+{
+    return wf_context_unwind(context, addresses, capacity);
+}
+
 #else
 
 size_t wf_backtrace(const struct wf_context *context, uintptr_t *addresses, size_t capacity)

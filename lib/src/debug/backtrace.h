@@ -8,7 +8,9 @@
 #include "context.h"
 
 /* Where a struct wf_context keeps the registers that unwinding starts from. */
-#if !defined(WEFT_UCONTEXT)
+#if defined(_WIN32)
+/* The switch unwinds it. */
+#elif !defined(WEFT_UCONTEXT)
 #define SAVED_SP sp
 #define SAVED_PC pc
 #define SAVED_FP fp

@@ -3,15 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/atomic.h"
 #include "os/fatal.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the sanitizer's names */
-#define OPTIONAL __attribute__((weak, visibility("default")))
-OPTIONAL void __lsan_ignore_object(const void *block);
-OPTIONAL void __lsan_register_root_region(const void *memory, size_t size);
-OPTIONAL void __lsan_unregister_root_region(const void *memory, size_t size);
-OPTIONAL void *__asan_get_current_fake_stack(void);
-OPTIONAL void *__asan_addr_is_in_fake_stack(void *frames, void *address, void **begin, void **end);
+OPTIONAL_FUNCTION(void, __lsan_ignore_object, const void *block);
+OPTIONAL_FUNCTION(void, __lsan_register_root_region, const void *memory, size_t size);
+OPTIONAL_FUNCTION(void, __lsan_unregister_root_region, const void *memory, size_t size);
+OPTIONAL_FUNCTION(void *, __asan_get_current_fake_stack, void);
+OPTIONAL_FUNCTION(void *, __asan_addr_is_in_fake_stack, void *frames, void *address, void **begin,
+                  void **end);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* For what reads red zones along with the rest. */

@@ -21,13 +21,14 @@
 #endif
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the sanitizer's names */
-#define OPTIONAL __attribute__((weak, visibility("default")))
-OPTIONAL void __sanitizer_start_switch_fiber(void **frames, const void *bottom, size_t size);
-OPTIONAL void __sanitizer_finish_switch_fiber(void *frames, const void **bottom, size_t *size);
-OPTIONAL void __asan_poison_memory_region(const volatile void *memory, size_t size);
-OPTIONAL void __asan_unpoison_memory_region(const volatile void *memory, size_t size);
+OPTIONAL_FUNCTION(void, __sanitizer_start_switch_fiber, void **frames, const void *bottom,
+                  size_t size);
+OPTIONAL_FUNCTION(void, __sanitizer_finish_switch_fiber, void *frames, const void **bottom,
+                  size_t *size);
+OPTIONAL_FUNCTION(void, __asan_poison_memory_region, const volatile void *memory, size_t size);
+OPTIONAL_FUNCTION(void, __asan_unpoison_memory_region, const volatile void *memory, size_t size);
 #ifndef WEFT_TSAN
-OPTIONAL void __tsan_switch_to_fiber(void *fiber, unsigned flags);
+OPTIONAL_FUNCTION(void, __tsan_switch_to_fiber, void *fiber, unsigned flags);
 #endif
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 

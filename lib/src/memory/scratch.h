@@ -4,7 +4,7 @@
 
 #include "memory/trim.h"
 
-#define DEFAULT_SCRATCH_SIZE ((size_t)64 << 20)
+#define DEFAULT_SCRATCH_SIZE ((size_t)(sizeof(size_t) > 4 ? 64 : 4) << 20)
 
 struct scratch;
 struct worker;

@@ -19,6 +19,7 @@ void wf_fatal(const char *format, ...)
     va_end(arguments);
     length = strlen(message);
     message[length++] = '\n';
+    message[length] = '\0';
     wf_write_error(message, length);
     abort();
 }

@@ -1,5 +1,5 @@
 /* What the library needs of an operating system. Each folder here implements this
- * header, cpus.h and symbols.h, and no other folder names a system. */
+ * header, cpus.h, inspect.h and symbols.h, and no other folder names a system. */
 #ifndef WEFT_OS_H
 #define WEFT_OS_H
 
@@ -27,13 +27,30 @@ int64_t wf_now_at_most(void);
 
 /* ---- Threads ---- */
 
-/* glibc keeps room for such variables of a library that is loaded later; others do not. */
-#ifdef __GLIBC__
-#define WF_INITIAL_EXEC 1
-#define FAST_THREAD_LOCAL                                                                          \
-    __attribute__((visibility("hidden"), tls_model("initial-exec"))) _Thread_local
+/* Defines the one thread-local pointer that busy paths read, as the lvalue FAST_LOCAL(name).
+ * glibc keeps room for such a variable in a library that is loaded later, and others do not.
+ * MinGW's gcc would emulate it with calls and a lock, though the system has the real thing. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define DEFINE_FAST_LOCAL(type, name) __attribute__((used, section(".tls$B"))) type name = NULL
+#define FAST_LOCAL(name)                                                                           \
+    (*({                                                                                           \
+        __typeof__(name) *at;                                                                      \
+        __asm__ volatile("mov _tls_index(%%rip), %k0\n\t"                                          \
+                         "shl $3, %0\n\t"                                                          \
+                         "add %%gs:0x58, %0\n\t"                                                   \
+                         "mov (%0), %0\n\t"                                                        \
+                         "lea " #name "@secrel32(%0), %0"                                          \
+                         : "=r"(at));                                                              \
+        at;                                                                                        \
+    }))
 #else
-#define FAST_THREAD_LOCAL _Thread_local
+#ifdef __GLIBC__
+#define DEFINE_FAST_LOCAL(type, name)                                                              \
+    __attribute__((tls_model("initial-exec"))) _Thread_local type name
+#else
+#define DEFINE_FAST_LOCAL(type, name) _Thread_local type name
+#endif
+#define FAST_LOCAL(name) name
 #endif
 
 #define THREAD_STACK_SIZE ((size_t)8 << 20)
@@ -77,7 +94,8 @@ void wf_decommit(void *memory, size_t size);
 /* Takes all of what wf_map or wf_reserve gave. */
 void wf_unmap(void *memory, size_t size);
 
-/* Makes any access fault. `*method` is GUARD_UNTRIED at first, and is kept between calls. */
+/* For slabs.c, so not on Windows. Makes any access fault. `*method` is GUARD_UNTRIED at first, and
+ * is kept between calls. */
 enum guard_method { GUARD_UNTRIED, GUARD_BY_MARKER, GUARD_BY_PROTECTION };
 bool wf_guard(void *memory, size_t size, enum guard_method *method);
 /* How many bytes of a stack have been in use. */
@@ -89,7 +107,11 @@ void wf_free_aligned(void *memory);
 
 /* ---- Running on fibers, and overflowing them ---- */
 
+#ifdef _WIN32
+#define SIGNAL_STACK_SIZE ((size_t)0) /* each fiber keeps room of its own */
+#else
 #define SIGNAL_STACK_SIZE ((size_t)256 << 10)
+#endif
 
 /* Readies the calling thread to run fibers. With a `signal_stack`, their overflows can be
  * reported. Returns what wf_thread_leave needs to undo it. */
@@ -109,7 +131,7 @@ int wf_process_id(void);
  * Fails for lack of memory. */
 bool wf_on_fork(void (*in_child)(void));
 
-/* Writes to standard error, past its lock and buffer. */
+/* Writes to standard error, past its lock and buffer. `text` ends with a 0 too. */
 void wf_write_error(const char *text, size_t length);
 
 #endif

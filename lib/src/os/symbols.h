@@ -12,7 +12,7 @@ struct module;
 struct location {
     const char *file;     /* NULL if unknown */
     const char *function; /* likewise */
-    uintptr_t in_file;    /* the address as addr2line takes it */
+    uintptr_t in_file;    /* as addr2line takes it; on Windows, from the image's base */
 };
 
 struct location wf_symbols_locate(struct module **modules, uintptr_t address);

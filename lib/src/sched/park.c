@@ -36,7 +36,7 @@ static ALWAYS_INLINE struct worker *switch_away(struct worker *w, struct choice 
  * that the job is then on, or NULL if it never left. */
 static NOINLINE struct worker *suspend_slowly(struct worker *w, struct choice next, bool polls)
 {
-    int error = *w->carrier.error;
+    int error = *carrier_errno(&w->carrier);
     if (!is_chosen(next) && !is_chosen(next = choose(w)) && !load_relaxed(&w->scheduler->observed))
         next = wf_search_briefly(w);
     if (has_duty(w, DUTY_SHARING))
@@ -47,7 +47,7 @@ static NOINLINE struct worker *suspend_slowly(struct worker *w, struct choice ne
         note(EVENT_TAKE, (uintptr_t)w->fiber->waiter, 1);
     if (polls && is_chosen(next) && !goes_on)
         offer_polled(w);
-    *w->carrier.error = error;
+    *carrier_errno(&w->carrier) = error;
     return goes_on ? NULL : switch_away(w, next);
 }
 
@@ -122,7 +122,7 @@ static struct worker *step_aside(struct worker *w, struct choice next, enum list
     publish(w);
     w->fiber->waiter = NULL;
     wf_make_ready(w, w->fiber, kind);
-    *w->carrier.error = error;
+    *carrier_errno(&w->carrier) = error;
     return switch_away(w, next);
 }
 
@@ -130,11 +130,11 @@ struct worker *wf_give_way(struct worker *w)
 {
     if (!(load_relaxed(&w->front.bell) | (w->front.duties & ~(unsigned)DUTY_SHARING)))
         return w;
-    int error = *w->carrier.error;
+    int error = *carrier_errno(&w->carrier);
     struct choice next = wf_choose_interruption(w);
     if (is_chosen(next) || load_relaxed(&w->sleep.dismissed))
         return step_aside(w, next, LIST_PAUSED, error);
-    *w->carrier.error = error;
+    *carrier_errno(&w->carrier) = error;
     return w;
 }
 
@@ -146,7 +146,7 @@ void wf_pass_wait(struct worker *w)
 void weft_yield(void)
 {
     struct worker *w = worker_of_job("weft_yield");
-    int error = *w->carrier.error;
+    int error = *carrier_errno(&w->carrier);
     enum level level = w->level;
     publish(w);
     note_parking(w);
@@ -164,7 +164,7 @@ void weft_yield(void)
     if (is_chosen(next) || dismissed)
         step_aside(w, next, LIST_YIELDED, error);
     else
-        *w->carrier.error = error;
+        *carrier_errno(&w->carrier) = error;
 }
 
 /* ---- Plain threads ---- */

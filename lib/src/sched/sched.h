@@ -89,7 +89,7 @@ enum event {
 };
 
 /* NULL unless some scheduler is being traced. Plain threads call it too. */
-extern __attribute__((visibility("hidden"))) void (*wf_tracer)(enum event, uint64_t, int64_t);
+extern HIDDEN void (*wf_tracer)(enum event, uint64_t, int64_t);
 
 static inline void note(enum event event, uint64_t subject, int64_t value)
 {

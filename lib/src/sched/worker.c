@@ -12,13 +12,13 @@
 __attribute__((used, visibility("default"),
                tls_model("initial-exec"))) _Thread_local struct worker *weft_thread_worker_;
 #else
-FAST_THREAD_LOCAL struct worker *weft_thread_worker_;
+DEFINE_FAST_LOCAL(struct worker *, weft_thread_worker_);
 
 /* The empty assembly keeps the compiler from deducing that this always returns the same. */
 NOINLINE weft_worker_ *weft_worker_now_(void)
 {
     __asm__ volatile("" ::: "memory");
-    return (weft_worker_ *)weft_thread_worker_;
+    return (weft_worker_ *)FAST_LOCAL(weft_thread_worker_);
 }
 #endif
 
@@ -26,7 +26,7 @@ static _Thread_local bool in_main_idle;
 
 void wf_worker_forget(void)
 {
-    weft_thread_worker_ = NULL;
+    FAST_LOCAL(weft_thread_worker_) = NULL;
 }
 
 NOINLINE int *weft_errno_location(void)
@@ -108,11 +108,11 @@ void wf_worker_loop(void *fiber)
 static void call_main_idle(struct worker *w)
 {
     wf_idle_end_search(w);
-    weft_thread_worker_ = NULL;
+    FAST_LOCAL(weft_thread_worker_) = NULL;
     in_main_idle = true;
     w->scheduler->config.main_idle(w->scheduler->config.main_idle_arg);
     in_main_idle = false;
-    weft_thread_worker_ = w;
+    FAST_LOCAL(weft_thread_worker_) = w;
 }
 
 /* Between two searches. `*idle_call_due` paces main_idle while workers spin. */
@@ -143,7 +143,7 @@ void wf_worker_serve(struct worker *w, struct fiber *first)
     wf_carrier_bind(&w->carrier);
     w->fiber = &w->native;
     w->scheduler->services->adopt_thread(&w->native);
-    weft_thread_worker_ = w;
+    FAST_LOCAL(weft_thread_worker_) = w;
 
     wf_search_learn(w, 0);
     set_level(w, LEVEL_NORMAL);
@@ -160,7 +160,7 @@ void wf_worker_serve(struct worker *w, struct fiber *first)
     }
     wf_give_up_fibers(w);
 
-    weft_thread_worker_ = NULL;
+    FAST_LOCAL(weft_thread_worker_) = NULL;
     w->scheduler->services->release_thread(&w->native);
     wf_thread_leave(changes);
 }

@@ -207,6 +207,7 @@ static int64_t monotonic_ns(void)
 
 ANY_CASE(time, now_is_the_monotonic_clock)
 {
+    skip_if(ON_WINDOWS, "there is no CLOCK_MONOTONIC");
     int64_t before = monotonic_ns();
     int64_t now = weft_now();
     CHECK_LE(before, now);

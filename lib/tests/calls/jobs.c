@@ -99,7 +99,8 @@ JOB_CASE(kick_batch, runs_each_job_once_after_the_array_is_freed)
             jobs[i] = (weft_job){.fn = increment, .arg = &runs[i]};
         weft_counter done = {0};
         weft_kick_batch(jobs, count, &done);
-        explicit_bzero(jobs, count * sizeof *jobs);
+        memset(jobs, 0, count * sizeof *jobs);
+        __asm__ volatile("" : : "r"(jobs) : "memory");
         free(jobs);
         weft_wait(&done, 0);
         check_all_ran_once(runs, count);
@@ -246,7 +247,7 @@ static void stay_on_main_thread(void *unused)
     (void)unused;
     for (int round = 0; round < 20; round++) {
         CHECK(weft_is_main_thread());
-        CHECK_EQ(gettid(), getpid());
+        CHECK(on_first_thread());
         CHECK_EQ(weft_worker_index(), 0);
         wait_in_several_ways(round);
     }
@@ -292,7 +293,7 @@ static void claim_index(void *taken)
         atomic_int *mine = (atomic_int *)taken + index;
         CHECK_EQ(atomic_exchange(mine, 1), 0);
         use_stack(4096);
-        CHECK_EQ(weft_is_main_thread(), gettid() == getpid());
+        CHECK_EQ(weft_is_main_thread(), on_first_thread());
         *mine = 0;
         weft_yield();
     }
@@ -354,14 +355,14 @@ ANY_CASE(identity, jobs_that_wait_together_have_distinct_lasting_fiber_ids)
 static void fail_with_errno(void *thread)
 {
     check_is_plain_thread(NULL);
-    *(pid_t *)thread = gettid();
+    *(long *)thread = thread_id();
     errno = ENOTTY;
 }
 
 ANY_CASE(blocking, runs_as_a_plain_thread_and_brings_errno_back)
 {
-    pid_t caller = gettid();
-    pid_t helper = 0;
+    long caller = thread_id();
+    long helper = 0;
     errno = 0;
     CHECK_OK(weft_blocking(fail_with_errno, &helper));
     CHECK_EQ(errno, ENOTTY);
@@ -410,6 +411,7 @@ ANY_CASE(blocking, leaves_the_workers_free)
 ONE_CASE(blocking, queues_calls_past_the_limit_of_helpers)
 {
     skip_if(instrumented(), "the tool makes hundreds of threads slow or impossible");
+    skip_if(sizeof(void *) == 4, "the address space sets a lower limit");
     start_scheduler(DEFAULTS);
     block_many(WEFT_MAX_BLOCKING_THREADS + 40, WEFT_MAX_BLOCKING_THREADS);
     finish_scheduler();

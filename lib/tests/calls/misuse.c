@@ -143,10 +143,12 @@ MISUSE(weft_blocking, without_a_function, ANYWHERE)
     weft_blocking(NULL, NULL);
 }
 
+#if SIZE_MAX > INT64_MAX
 MISUSE(weft_for, with_more_ranges_than_a_counter_holds, IN_JOB)
 {
     weft_for(SIZE_MAX, 1, WEFT_PRIORITY_NORMAL, empty_range, NULL);
 }
+#endif
 
 MISUSE(weft_for, outside_a_job, ON_THREAD)
 {
@@ -199,6 +201,7 @@ MISUSE(weft_destroy, during_a_run, IN_JOB)
     join_thread(start_thread(destroy_scheduler, NULL));
 }
 
+#ifdef __GLIBC__ /* elsewhere a thread ends without unwinding */
 static void exit_thread(void)
 {
     pthread_exit(NULL);
@@ -209,6 +212,7 @@ CASE(misuse, pthread_exit_from_a_job)
     skip_if(UNDER_TSAN, "TSan stops the program before the library can");
     check_aborts(call_in_job, exit_thread, "pthread_exit");
 }
+#endif
 
 MISUSE(weft_counter_add, past_the_largest_count, ANYWHERE)
 {

@@ -135,6 +135,7 @@ ANY_CASE(scratch, a_child_can_return_results_in_its_parents_arena)
 static void reserve_much_and_touch_little(void *unused)
 {
     (void)unused;
+    skip_if(sizeof(void *) == 4, "the default arena is smaller");
     size_t before = resident_bytes();
     char *block = weft_arena_alloc(any_arena(), 60 << 20, 0);
     CHECK(block != NULL);

@@ -1,6 +1,5 @@
 /* A C program whose jobs run exceptions.cpp: linked in, or with LOADS from the one or two
  * plugins that it is given. The second plugin runs inside the handlers of the first. */
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <weft.h>
@@ -12,7 +11,7 @@ void throw_and_wait(int number);
 void set_wait(step_fn *wait);
 
 static weft_scheduler *scheduler;
-static step_fn *outer, *inner;
+static step_fn *outer;
 
 static void run_job(void *number)
 {
@@ -60,6 +59,9 @@ static void wait_somehow(int way)
 }
 
 #ifdef LOADS
+#include <dlfcn.h>
+
+static step_fn *inner;
 static char **plugins;
 
 static void wait_in_inner(int way)

@@ -2,7 +2,7 @@
 #include "case.h"
 #include "traffic.h"
 
-#include <alloca.h>
+#include <inttypes.h>
 
 #if defined(__x86_64__) || defined(__aarch64__)
 #define HAS_BACKTRACES true
@@ -13,14 +13,11 @@
 /* The caller frees the text. */
 static char *dump(int *listed)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
+    FILE *out = open_temporary();
     CHECK(out != NULL);
     *listed = weft_dump(scheduler, out);
-    fclose(out);
     CHECK_LE(0, *listed);
-    return text;
+    return read_back(out);
 }
 
 static char *dump_once_it_lists(int count)
@@ -54,7 +51,7 @@ ANY_CASE(dump, reports_errors)
 {
     CHECK_EQ(weft_dump(scheduler, NULL), -EINVAL);
     CHECK_EQ(weft_dump(NULL, stderr), -EINVAL);
-    FILE *full = fopen("/dev/full", "w");
+    FILE *full = open_unwritable();
     CHECK(full != NULL);
     CHECK_EQ(weft_dump(scheduler, full), -EIO);
     fclose(full);
@@ -135,16 +132,19 @@ CASE(dump, says_what_each_job_waits_for)
 
     char *text = dump_once_it_lists(7);
     CHECK_HAS(text, "weft: 7 suspended jobs\n");
-    CHECK_HAS(text, " waits in weft_wait on %p for at most -2; the count is 5\n",
-              (void *)&o.counter);
+    CHECK_HAS(text, " waits in weft_wait on %#" PRIxPTR " for at most -2; the count is 5\n",
+              (uintptr_t)&o.counter);
     CHECK_HAS(text, "\njob \"a\\u000a\\\"b\\u001b\\u009b\\ufffd é\" on fiber ");
-    CHECK_HAS(text, " waits in weft_mutex_lock on %p, held by job \"holder\"", (void *)&o.mutex);
+    CHECK_HAS(text, " waits in weft_mutex_lock on %#" PRIxPTR ", held by job \"holder\"",
+              (uintptr_t)&o.mutex);
     CHECK_HAS(text, "\njob (no name) on fiber ");
-    CHECK_HAS(text, " waits in weft_cond_wait on %p\n", (void *)&o.cond);
-    CHECK_HAS(text, " weft_semaphore_acquire_until on %p, with a deadline\n", (void *)&o.semaphore);
-    CHECK_HAS(text, " waits in weft_barrier_wait on %p\n", (void *)&o.barrier);
-    CHECK_HAS(text, " waits in weft_channel_receive on %p\n", (void *)o.channel);
-    CHECK_HAS(text, " weft_progress_wait on %p for 9; the number is 0\n", (void *)&o.progress);
+    CHECK_HAS(text, " waits in weft_cond_wait on %#" PRIxPTR "\n", (uintptr_t)&o.cond);
+    CHECK_HAS(text, " weft_semaphore_acquire_until on %#" PRIxPTR ", with a deadline\n",
+              (uintptr_t)&o.semaphore);
+    CHECK_HAS(text, " waits in weft_barrier_wait on %#" PRIxPTR "\n", (uintptr_t)&o.barrier);
+    CHECK_HAS(text, " waits in weft_channel_receive on %#" PRIxPTR "\n", (uintptr_t)o.channel);
+    CHECK_HAS(text, " weft_progress_wait on %#" PRIxPTR " for 9; the number is 0\n",
+              (uintptr_t)&o.progress);
     CHECK(backtrace_has(strstr(text, "weft_cond_wait"), " on_cond"));
     free(text);
 
@@ -229,7 +229,7 @@ __attribute__((noinline)) static void with_aligned_frame(dive *d)
 
 __attribute__((noinline)) static void with_growing_frame(dive *d, int depth)
 {
-    volatile char *block = alloca((size_t)depth % 7 + 1);
+    volatile char *block = __builtin_alloca((size_t)depth % 7 + 1);
     block[0] = 0;
     if (depth > 1)
         with_growing_frame(d, depth - 1);
@@ -305,7 +305,8 @@ static void check_traffic(const char *text)
 
 static void dump_repeatedly(void *t)
 {
-    for (int seen = 0; seen < scaled(3000);) {
+    /* Windows reads the symbols anew for each dump. */
+    for (int seen = 0; seen < (ON_WINDOWS ? 100 : scaled(3000));) {
         int listed;
         char *text = dump(&listed);
         check_traffic(text);

@@ -4,14 +4,12 @@
 
 static void stop_and_check_frame(void)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
+    FILE *out = open_temporary();
     CHECK(out != NULL);
     CHECK_OK(weft_trace_stop(scheduler, out));
-    fclose(out);
+    char *text = read_back(out);
     CHECK(strstr(text, "{\"traceEvents\":[") == text);
-    CHECK(strcmp(text + size - 3, "}}\n") == 0);
+    CHECK(strcmp(text + strlen(text) - 3, "}}\n") == 0);
     free(text);
 }
 
@@ -21,11 +19,11 @@ ANY_CASE(trace, reports_errors_and_can_start_again)
     CHECK_EQ(weft_trace_start(NULL, 0), -EINVAL);
     CHECK_EQ(weft_trace_stop(NULL, NULL), -EINVAL);
     CHECK_EQ(weft_trace_start(scheduler, SIZE_MAX), -ENOMEM);
-    CHECK_EQ(weft_trace_start(scheduler, SIZE_MAX / 1024), -ENOMEM);
+    CHECK_EQ(weft_trace_start(scheduler, SIZE_MAX / (sizeof(size_t) > 4 ? 1024 : 64)), -ENOMEM);
 
     CHECK_OK(weft_trace_start(scheduler, 100));
     CHECK_EQ(weft_trace_start(scheduler, 100), -EBUSY);
-    FILE *full = fopen("/dev/full", "w");
+    FILE *full = open_unwritable();
     CHECK(full != NULL);
     CHECK_EQ(weft_trace_stop(scheduler, full), -EIO);
     fclose(full);
@@ -86,6 +84,7 @@ static void look_into_the_parents_scheduler(void *unused)
 
 ONE_CASE(trace, and_the_dump_fail_at_once_after_a_fork)
 {
+    skip_if(ON_WINDOWS, "there is no fork");
     start_scheduler((weft_config){.workers = 1});
     CHECK_OK(weft_trace_start(scheduler, 100));
     check_child_succeeds(look_into_the_parents_scheduler, NULL);

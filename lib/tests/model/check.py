@@ -24,7 +24,8 @@ LIB = HERE.parent.parent
 SIZES = {"POOL_BATCH": 1, "TRIM_PERIOD_NS": 30000}
 # The variables of these files outlive a scheduler. system.c zeroes their section before each run.
 PROCESS_WIDE = {"src/base/fence.c", "src/sync/progress.c"}
-REPLACED = {"sync.c", "thread.c", "thread_value.c", "cpus.c", "topology_hwloc.c", "portable.c"}
+REPLACED = {"sync.c", "thread.c", "thread_value.c", "cpus.c", "topology_hwloc.c", "portable.c",
+            "system_stacks.c"}
 # Compilers leave these calls, and some copies of structures, to the sanitizer's interceptors.
 RENAMED = [f"--redefine-sym={name}=model_{name}" for name in ["memcpy", "memmove", "memset"]]
 # A fault in weft/inline.h needs atomics.h, wherever that header is included.
@@ -64,7 +65,7 @@ def build(folder, compiler, faults):
 
     def files(pattern):
         return sorted(str(path.relative_to(folder)) for path in folder.glob(pattern)
-                      if path.name not in REPLACED)
+                      if path.name not in REPLACED and path.parent.name != "windows")
 
     machine = os.uname().machine
     switch = files(f"src/arch/{machine}.S")

@@ -2,7 +2,9 @@
 #include "case.h"
 
 #include <signal.h>
+#ifdef __linux__
 #include <sys/resource.h>
+#endif
 
 typedef struct crowd {
     atomic_int arrived;
@@ -89,6 +91,7 @@ CASE(scale, ten_million_queued_jobs_run_to_the_end)
     run_root(DEFAULTS, queue_then_run, &(int){10000000});
 }
 
+#ifdef __linux__
 static void wait_on_event(void *arg)
 {
     crowd *c = arg;
@@ -162,3 +165,4 @@ ONE_CASE(scale, running_out_of_mappings_names_the_limit)
     CHECK_THAT(child.signal == SIGABRT && strstr(child.errors, "vm.max_map_count"), "signal %d: %s",
                child.signal, child.errors);
 }
+#endif

@@ -18,14 +18,14 @@ static void keep_errno_over_a_move(void *unused)
 {
     for (int round = 0; round < 10; round++) {
         int worker = weft_worker_index();
-        pid_t thread = gettid();
+        long thread = thread_id();
         errno = 0;
         migrate(spoil_errno, unused);
-        if (workers > 1 && gettid() != thread)
+        if (workers > 1 && thread_id() != thread)
             CHECK(weft_worker_index() != worker);
         /* The C library sets this thread's errno, which a kept address would miss. */
         CHECK(close(-1) == -1 && errno == EBADF);
-        CHECK(chdir("") == -1 && errno == ENOENT);
+        CHECK(chdir("no such folder") == -1 && errno == ENOENT);
     }
 }
 
@@ -89,7 +89,7 @@ static void move_and_use_the_library(void *unused)
         migrate(note_worker, &left);
         CHECK_EQ(left, before);
         moves += weft_worker_index() != before;
-        CHECK_EQ(weft_is_main_thread(), gettid() == getpid());
+        CHECK_EQ(weft_is_main_thread(), on_first_thread());
         CHECK_EQ(weft_fiber_id(), fiber);
         CHECK(weft_local_get(&key) == arena && weft_scratch(NULL, 0) == arena);
     }

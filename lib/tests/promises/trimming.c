@@ -115,7 +115,7 @@ enum { SLEEPERS = 10 };
 
 static void walk_the_fibers(void)
 {
-    FILE *out = tmpfile();
+    FILE *out = open_temporary();
     CHECK(out != NULL);
     CHECK_EQ(weft_dump(scheduler, out), SLEEPERS);
     CHECK_LE(DEPTH, weft_deepest_stack(scheduler));

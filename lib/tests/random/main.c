@@ -17,9 +17,9 @@ static char replay_hint[128];
 static void print_replay_hint(int signal_number)
 {
     /* NOLINTBEGIN(bugprone-signal-handler): the process is about to die either way */
-    if (write(STDERR_FILENO, replay_hint, strlen(replay_hint)) > 0 && signal_number == SIGALRM) {
-        signal(SIGALRM, SIG_DFL);
-        alarm(5);
+    if (write(STDERR_FILENO, replay_hint, strlen(replay_hint)) > 0 && signal_number != SIGABRT) {
+        signal(signal_number, SIG_DFL);
+        arm_watchdog();
         weft_dump(scheduler, stderr);
     }
     /* NOLINTEND(bugprone-signal-handler) */
@@ -81,7 +81,9 @@ int main(int argc, char **argv)
     int64_t end = weft_now() + (int64_t)number(argv[2], 0, 100000000) * 1000 * MILLISECOND;
     int fixed_workers = argc == 4 ? (int)number(argv[3], 1, WEFT_MAX_WORKERS) : 0;
     signal(SIGABRT, print_replay_hint);
+#ifdef SIGALRM
     signal(SIGALRM, print_replay_hint);
+#endif
 
     uint64_t seed = first;
     uint64_t jobs = 0;

@@ -17,5 +17,6 @@ void check_failed(const char *file, int line, const char *format, ...)
     va_end(args);
     fputs(text, stderr);
     fputc('\n', stderr);
+    fflush(stderr);
     abort();
 }

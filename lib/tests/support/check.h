@@ -10,11 +10,17 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PRINTF_DIALECT gnu_printf
+#else
+#define PRINTF_DIALECT printf
+#endif
+
 /* Whether any check has run: a case that makes none fails. */
 extern atomic_bool check_was_made;
 
 _Noreturn void check_failed(const char *file, int line, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+    __attribute__((format(PRINTF_DIALECT, 3, 4)));
 
 /* Relaxed, so that a check orders nothing that TSan should have complained of. */
 static inline void check_note(void)

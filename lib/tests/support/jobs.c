@@ -1,6 +1,5 @@
 #include "jobs.h"
 
-#include <alloca.h>
 #include <unistd.h>
 
 int workers;
@@ -228,7 +227,7 @@ void migrate(weft_fn *meanwhile, void *arg)
 
 __attribute__((noinline)) void use_stack(size_t bytes)
 {
-    volatile char *block = alloca(bytes);
+    volatile char *block = __builtin_alloca(bytes);
     for (size_t left = bytes; left > 0; left -= left < 512 ? left : 512)
         block[left - 1] = 1;
     block[0] = 1;

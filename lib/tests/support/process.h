@@ -4,6 +4,13 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
+
+#ifdef _WIN32
+#define ON_WINDOWS 1
+#else
+#define ON_WINDOWS 0
+#endif
 
 #ifdef __has_feature
 #define HAS_FEATURE(name) __has_feature(name)
@@ -23,7 +30,7 @@
 #define UNDER_TSAN 0
 #endif
 
-/* Whether WEFT_TEST_EMULATOR is set, as it is to "valgrind" or "qemu" under those. */
+/* Whether WEFT_TEST_EMULATOR is set, as it is to "valgrind", "qemu" or "wine" under those. */
 bool emulated(void);
 bool under_valgrind(void);
 /* Emulated or sanitized: slow, and with memory and signals that are the tool's. */
@@ -31,22 +38,35 @@ bool instrumented(void);
 /* `count`, or a twentieth of it when instrumented. */
 int scaled(int count);
 
-/* Ends this process with SIGALRM if it still runs after WEFT_TEST_TIMEOUT seconds (120). */
+/* Ends this process (with SIGALRM) if it still runs after WEFT_TEST_TIMEOUT seconds (120). */
 void arm_watchdog(void);
+unsigned watchdog_seconds(void);
+
+long thread_id(void);
+bool on_first_thread(void);
+
+FILE *open_temporary(void);
+/* Closes such a file, and returns what was written to it, for the caller to free. */
+char *read_back(FILE *file);
+/* A file on which writing fails. */
+FILE *open_unwritable(void);
 
 size_t page_size(void);
 size_t mapped_bytes(void);
 /* Resident anonymous and file pages; page tables are not among them. */
 size_t resident_bytes(void);
-/* Bytes that malloc has handed out. */
-size_t heap_bytes(void);
 int thread_count(void);
+
+/* These are for Linux alone. */
+/* Bytes that glibc's malloc has handed out. */
+size_t heap_bytes(void);
 int open_file_count(void);
 /* Whether madvise can guard pages without splitting a mapping (Linux 6.13). */
 bool have_guard_regions(void);
 long max_map_count(void);
 
-/* Returns once all other threads sleep in the kernel, with the sum of their context switches. */
+/* Returns once all other threads sleep in the kernel, with the sum of their context switches.
+ * Windows tells neither, and there it waits until they have used no time for a while. */
 long await_other_threads_asleep(void);
 
 typedef struct child_result {
@@ -55,8 +75,13 @@ typedef struct child_result {
     char errors[1536];
 } child_result;
 
-/* Calls `fn` in a forked child, which then exits with 0, and keeps the start of its stderr. */
+/* Calls `fn` in a forked child, which then exits with 0, and keeps the start of its stderr.
+ * On Windows the child is a new process, which gets there by running the case again. */
 child_result run_in_child(void (*fn)(void *), void *arg);
 void check_child_succeeds(void (*fn)(void *), void *arg);
+
+/* For Windows alone. Starts this program on one case, or on its nth child, and returns the
+ * process's handle. `errors` is a handle for its stderr, or NULL. */
+void *start_self(const char *name, int child, void *errors);
 
 #endif
