@@ -76,7 +76,7 @@ static number_list grains_around(const advised_graph *graph)
         bool in_time = grain_ns * graph->replayed_tasks <= MOST_COARSE_WORK_NS;
         bool telling = factors[i] <= REACH_STEP || grain_ns <= COARSEST_NS;
         if (factors[i] == 1 || (grain_ns >= FINEST_NS && in_time && telling))
-            grains[chosen.count++] = fmax(grain_ns, 1);
+            grains[chosen.count++] = grain_ns;
     }
     return chosen;
 }
@@ -106,7 +106,7 @@ static int advise_on_file(options o)
                             .cores = workers,
                             .limit = greedy_speedup(&file, workers),
                             .replayed_tasks = (double)count,
-                            .replayed_g_ns = fmin(file.work_ns / (double)file.tasks,
+                            .replayed_g_ns = fmin(fmax(file.work_ns / (double)file.tasks, 1),
                                                   MOST_WORK_NS / (double)count),
                             .replayed_limit = greedy_speedup(replayed, workers),
                             .notes = file.notes}};
