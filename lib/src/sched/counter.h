@@ -22,7 +22,7 @@
 #define STAMP_STEP UINT64_C(4)    /* counts wake-ups of a polled waiter */
 
 enum ends { ENDS_LATCHED, ENDS_CHANGING, ENDS_PLAIN };
-extern __attribute__((visibility("hidden"))) enum ends wf_ends;
+extern HIDDEN enum ends wf_ends;
 
 void wf_counter_after_fork(void);
 /* Turns plain ends on, if it is time. */
