@@ -101,7 +101,7 @@ foreach name : ['msvc', 'installed', 'alone', 'from_git', 'from_tarball', 'cmake
 endforeach
 runtimes = find_program('runtimes.py')
 static_flags = '-l@0@'.format(' -l'.join(static_links)).split()
-foreach name : ['linked_exceptions', 'loaded_exceptions', 'leaks', 'unwinders']
+foreach name : ['linked_exceptions', 'loaded_exceptions', 'leaks', 'sanitized_layer', 'unwinders']
   test(
     name,
     runtimes,

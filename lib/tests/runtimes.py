@@ -70,6 +70,13 @@ def leaks(folder, shared, *static):
                   f"a real leak was not reported:\n{output}")
 
 
+def sanitized_layer(folder, shared, *static):
+    need("clang++")
+    run(*LIBCXX, *COMMON, "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
+        TESTS / "cxx/layer.cpp", *linking(shared), "-o", folder / "layer")
+    run(folder / "layer")
+
+
 def unwinders(folder, shared, *static):
     """libgcc's, nongnu's and LLVM's."""
     for library in ("-lgcc_s", "-l:libunwind.so.8", "-l:libunwind.so.1"):
@@ -81,4 +88,4 @@ def unwinders(folder, shared, *static):
 
 
 if __name__ == "__main__":
-    main([linked_exceptions, loaded_exceptions, leaks, unwinders])
+    main([linked_exceptions, loaded_exceptions, leaks, sanitized_layer, unwinders])

@@ -1,6 +1,8 @@
 // weft.hpp, at 1, 2 and 8 workers. It is built with and without exceptions.
 #include <weft.hpp>
 
+#include "../support/process.h"
+
 #include <array>
 #include <climits>
 #include <cstring>
@@ -16,7 +18,8 @@
 
 static std::atomic<long> allocations;
 
-#ifndef __SANITIZE_ADDRESS__ // which has these to itself
+#if !UNDER_ASAN && !UNDER_TSAN
+// A sanitizer has these to itself.
 [[gnu::noinline]] void *operator new(size_t size)
 {
     allocations++;
