@@ -25,7 +25,6 @@
 #include "debug/text.h"
 #include "debug/tools.h"
 #include "memory/trim.h"
-#include "os/inspect.h"
 #include "os/symbols.h"
 #include "sched/sched.h"
 
@@ -253,7 +252,7 @@ static void print_fibers(struct printer *printer, const struct snapshot *snapsho
 }
 
 /* A running job cannot be held still. It may end at any time, and its name may be freed. */
-#define PEEK(to, base, type, field) wf_peek(&(to), (base) + offsetof(type, field), sizeof(to))
+#define PEEK(to, base, type, field) wf_tools_peek(&(to), (base) + offsetof(type, field), sizeof(to))
 
 static bool peek_at_job(const struct worker *w, struct job_copy *job, char name[MAX_NAME + 1])
 {
@@ -265,7 +264,7 @@ static bool peek_at_job(const struct worker *w, struct job_copy *job, char name[
         !PEEK(job->address, fiber, struct fiber, job) || !job->address ||
         !PEEK(text, job->address, struct job, name))
         return false;
-    for (size_t i = 0; text && i < MAX_NAME && wf_peek(&name[i], text + i, 1) && name[i];)
+    for (size_t i = 0; text && i < MAX_NAME && wf_tools_peek(&name[i], text + i, 1) && name[i];)
         i++;
     job->name = text ? name : NULL;
     uintptr_t still = 0;

@@ -5,6 +5,7 @@
 #include "debug/leaks.h"
 #include "debug/observe.h"
 #include "os/fatal.h"
+#include "os/inspect.h"
 
 #ifdef WEFT_TSAN
 #include <sanitizer/tsan_interface.h>
@@ -16,6 +17,8 @@
 #define RUNNING_ON_VALGRIND 0
 #define VALGRIND_STACK_REGISTER(bottom, top) 0
 #define VALGRIND_STACK_DEREGISTER(stack) (void)0
+#define VALGRIND_DISABLE_ERROR_REPORTING (void)0
+#define VALGRIND_ENABLE_ERROR_REPORTING (void)0
 #define VALGRIND_MAKE_MEM_NOACCESS(memory, size) 0
 #define VALGRIND_MAKE_MEM_UNDEFINED(memory, size) 0
 #endif
@@ -151,11 +154,9 @@ void wf_tools_remove_fiber(struct fiber *fiber)
 #ifdef WEFT_TSAN
     __tsan_destroy_fiber(fiber->tools->tsan_fiber);
 #endif
-    if (under_asan()) {
-        if (fiber->tools->asan_frames)
-            free_asan_frames(fiber);
-        __asan_unpoison_memory_region(fiber->bottom, fiber->size);
-    }
+    if (under_asan() && fiber->tools->asan_frames)
+        free_asan_frames(fiber);
+    wf_tools_allow(fiber->bottom, fiber->size); /* for the next stack in this place */
     remove_state(fiber);
 }
 
@@ -194,6 +195,14 @@ __attribute__((no_sanitize_address)) void wf_tools_arrive(struct fiber *fiber)
         __sanitizer_finish_switch_fiber(fiber->tools->asan_frames, NULL, NULL);
     if (fiber->tools)
         wf_leaks_clear_copy(&fiber->tools->for_leak_check);
+}
+
+bool wf_tools_peek(void *to, uintptr_t from, size_t size)
+{
+    VALGRIND_DISABLE_ERROR_REPORTING;
+    bool copied = wf_peek(to, from, size);
+    VALGRIND_ENABLE_ERROR_REPORTING;
+    return copied;
 }
 
 void wf_tools_forbid(void *memory, size_t size)

@@ -23,6 +23,9 @@ void wf_tools_switch(struct fiber *from, struct fiber *to);
 /* The first thing that a new fiber calls. */
 void wf_tools_arrive(struct fiber *fiber);
 
+/* wf_peek, of which no tool complains. */
+bool wf_tools_peek(void *to, uintptr_t from, size_t size);
+
 void wf_tools_forbid(void *memory, size_t size);
 void wf_tools_allow(void *memory, size_t size);
 

@@ -41,6 +41,10 @@ static void sample(int signal, siginfo_t *info, void *interrupted)
 #ifdef __aarch64__ /* whose linker gives its own stubs no unwind data */
     if (!_Unwind_FindEnclosingFunction((char *)((ucontext_t *)interrupted)->uc_mcontext.pc + 1))
         return;
+#elif !defined(__GLIBC__) /* musl has none for itself */
+    if (!_Unwind_FindEnclosingFunction(
+            (char *)((ucontext_t *)interrupted)->uc_mcontext.gregs[REG_RIP] + 1))
+        return;
 #endif
     samples++;
     lost += fiber_entry - outermost_frame() > ENTRY_SIZE;
