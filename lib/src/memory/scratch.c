@@ -2,6 +2,7 @@
 
 #include <stdalign.h>
 
+#include "debug/leaks.h"
 #include "debug/tools.h"
 #include "os/fatal.h"
 #include "sched/sched.h"
@@ -47,6 +48,16 @@ static bool fits(const weft_arena *a, size_t limit, size_t padding, size_t size)
     return a->used <= limit && padding <= limit - a->used && size <= limit - a->used - padding;
 }
 
+/* LeakSanitizer looks for pointers in this part, and skips what has been rewound. */
+static void set_committed(weft_arena *a, size_t committed)
+{
+    if (a->committed > 0)
+        wf_leaks_unwatch(a->base, a->committed);
+    if (committed > 0)
+        wf_leaks_watch(a->base, committed);
+    a->committed = committed;
+}
+
 static NOINLINE void *commit_and_allocate(weft_arena *a, size_t padding, size_t size, size_t align)
 {
     if (!fits(a, a->size, padding, size))
@@ -56,7 +67,7 @@ static NOINLINE void *commit_and_allocate(weft_arena *a, size_t padding, size_t 
         wanted = a->size;
     if (!wf_commit(a->base, wf_round_to_pages(wanted)))
         return NULL;
-    a->committed = wanted;
+    set_committed(a, wanted);
     return weft_arena_alloc(a, size, align);
 }
 
@@ -126,6 +137,7 @@ static void destroy(void *pair)
     for (size_t i = 0; i < ARENAS; i++) {
         weft_arena *a = &scratch->arenas[i];
         rewind_to(a, 0);
+        set_committed(a, 0);
         if (a->checked) /* for whatever is mapped here next */
             wf_tools_allow(a->base, a->most_used + FORBIDDEN_AHEAD);
     }
@@ -143,7 +155,7 @@ void wf_scratch_release(const struct worker *w, struct scratch *scratch)
             if (a->checked)
                 wf_tools_allow(a->base + KEPT_BYTES, excess + FORBIDDEN_AHEAD);
             a->most_used = KEPT_BYTES;
-            a->committed = 0;
+            set_committed(a, 0);
         }
     }
     struct reserves *shared = parts_of(scheduler_of(w))->reserves;

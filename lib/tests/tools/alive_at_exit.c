@@ -9,7 +9,6 @@
 #include <weft.h>
 
 static atomic_int started;
-static void *volatile last;
 
 /* Also wipes the stack below the caller, where a stale pointer could pass for a live one. */
 __attribute__((noinline)) static void wipe(void)
@@ -27,16 +26,19 @@ __attribute__((noinline)) static void allocate(void *volatile *place)
 static void lose_blocks(void *unused)
 {
     for (int i = 0; i < 10; i++)
-        allocate(&last);
-    last = unused;
+        allocate(weft_arena_alloc(weft_scratch(NULL, 0), sizeof(void *), 0));
+    (void)unused;
 }
 
 static void hold_over(void *fn)
 {
     void *volatile block;
+    void **in_scratch = weft_arena_alloc(weft_scratch(NULL, 0), sizeof *in_scratch, 0);
     allocate(&block);
+    allocate(in_scratch);
     wipe();
     (*(void (**)(void))fn)();
+    free(*in_scratch);
     free(block);
 }
 
