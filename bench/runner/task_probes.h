@@ -8,9 +8,10 @@
 /* One task waits for it and another opens it. Zeroed, it is shut. */
 struct gate {
     PROBE_LINE struct task_signal signal;
-    int64_t passes;
+    uint64_t more_signal; /* a weft_counter is larger */
     /* A message from the opener, for the rings. */
     bool last_token;
+    int64_t passes;
 };
 
 struct task_kind {

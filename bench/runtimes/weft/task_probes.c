@@ -6,6 +6,8 @@
 
 #include <weft.h>
 
+_Static_assert(sizeof(weft_counter) <= offsetof(struct gate, last_token), "a gate holds a counter");
+
 static PROBE_LINE weft_mutex fiber_mutex;
 static PROBE_LINE weft_counter fibers_started;
 
