@@ -133,6 +133,8 @@ WEFT_API void weft_set_spin(weft_scheduler *s, bool on);
 /* No job is ever preempted, but at a boundary it gives way to work that is more urgent, or that
  * has been woken or submitted. A boundary is the end of a job or a range, a weft_join, a wait that
  * suspends, and any untimed wait for a counter, event or progress. Kicks and signals are none.
+ * Two cases take up to 8 ms instead: a woken job whose worker is in a long job while no other is
+ * idle, and one that waited only briefly while its worker passes only waits that are already over.
  *
  * Priorities are strict on one worker, for new and for resumed jobs, and a worker looks for more
  * urgent work elsewhere before it starts its own. With two or more workers, worker 0 leaves

@@ -5,7 +5,7 @@ void (*wf_tracer)(enum event, uint64_t, int64_t);
 
 #define IS_IN_HEAD(field) (offsetof(struct worker, field) == offsetof(struct worker_head, field))
 _Static_assert(IS_IN_HEAD(front) && IS_IN_HEAD(scheduler) && IS_IN_HEAD(fiber) &&
-                   IS_IN_HEAD(left) && IS_IN_HEAD(index),
+                   IS_IN_HEAD(left) && IS_IN_HEAD(index) && IS_IN_HEAD(has_peers),
                "a worker begins as struct worker_head does");
 _Static_assert(offsetof(struct weft_scheduler, parts) == 0, "a scheduler begins with its parts");
 

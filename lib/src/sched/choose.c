@@ -307,6 +307,10 @@ static struct choice choose_down_to(struct worker *w, enum level lowest, bool in
             (level == LEVEL_HIGH || interrupts || may_have_work(w, LEVEL_LOW)))
             choice = wf_steal_by_hint(w, level);
     }
+    /* Polling slows all else that the worker does. */
+    if (has_duty(w, DUTY_POLLING) && (interrupts || (out_of_turn && is_chosen(choice))) &&
+        ++fairness->vain_polls > VAIN_POLLS)
+        wf_evict(w, w->ready.tail);
     if (out_of_turn && !fairness->newcomer_is_next)
         fairness->choices_to_turn = CHOICES_PER_TURN;
     fairness->newcomer_was_last[w->level] = fairness->newcomer_is_next;
@@ -319,7 +323,7 @@ static struct choice choose_down_to(struct worker *w, enum level lowest, bool in
 
 enum other_work wf_other_work(struct worker *w)
 {
-    if (w->search.near_count == 0 || weft_is_wanted_(&w->front) ||
+    if (!w->has_peers || weft_is_wanted_(&w->front) ||
         !list_is_empty(&w->ready.lists[w->level][LIST_PAUSED]) ||
         !list_is_empty(&w->ready.lists[w->level][LIST_YIELDED]) ||
         (has_duty(w, DUTY_POLLING) && wf_some_poll_is_over(w)))
@@ -334,8 +338,6 @@ struct choice wf_choose_carefully(struct worker *w, enum level lowest)
 
 struct choice wf_choose_interruption(struct worker *w)
 {
-    if (has_duty(w, DUTY_POLLING) && ++w->fairness.vain_polls > POLLS_AT_BOUNDARIES)
-        wf_evict(w, w->ready.tail);
     w->fairness.choices_to_turn += w->fairness.choices_to_turn > 0; /* only a tick gives a turn */
     return choose_down_to(w, w->level, true);
 }

@@ -2,6 +2,7 @@
 #ifndef WEFT_CHOOSE_H
 #define WEFT_CHOOSE_H
 
+#include "sched/inbox.h"
 #include "sched/ready.h"
 #include "sched/tasks.h"
 
@@ -64,12 +65,14 @@ static ALWAYS_INLINE struct choice choose(struct worker *w)
     return likely(is_chosen(next)) ? next : wf_choose_carefully(w, LEVEL_LOW);
 }
 
-/* Enough for a while after a choice has found nothing: all else rings the bell, or has a searcher.
- */
+/* For a searcher. Once a choice has found nothing, work turns up in few places without a bell. */
 static ALWAYS_INLINE struct choice choose_again(struct worker *w)
 {
-    return choice_is_routine(w) ? (struct choice){.fiber = take_woken_routinely(w)}
-                                : wf_choose_carefully(w, LEVEL_LOW);
+    const struct inbox *inbox = &w->scheduler->for_any;
+    return inbox_is_empty(inbox, LEVEL_NORMAL) && inbox_is_empty(inbox, LEVEL_HIGH) &&
+                   inbox_is_empty(inbox, LEVEL_LOW) && choice_is_routine(w)
+               ? (struct choice){.fiber = take_woken_routinely(w)}
+               : wf_choose_carefully(w, LEVEL_LOW);
 }
 
 /* Whether a task or a paused fiber of the worker's level may be here. */

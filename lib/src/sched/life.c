@@ -32,6 +32,7 @@ static void init_worker(struct weft_scheduler *s, int index)
     w->scheduler = s;
     w->index = (int16_t)index;
     wf_modes_get(&w->carrier.start);
+    w->has_peers = s->worker_count > 1;
     w->level = LEVEL_NORMAL;
     w->front.duties = DUTY_SHARING;
     w->timers.earliest = WEFT_FOREVER;

@@ -114,14 +114,14 @@ bool wf_park_polling(struct worker *w, const uint64_t *word, uint64_t wanted)
 /* ---- Boundaries ---- */
 
 /* Leaves the calling job in a list, for `next`. */
-static struct worker *step_aside(struct worker *w, struct choice next, enum list_kind kind,
-                                 int error)
+static ALWAYS_INLINE struct worker *step_aside(struct worker *w, struct choice next,
+                                               enum list_kind kind, int error)
 {
     if (kind == LIST_PAUSED)
         note(EVENT_PAUSE, 0, 0);
     publish(w);
     w->fiber->waiter = NULL;
-    wf_make_ready(w, w->fiber, kind);
+    make_ready(w, w->fiber, kind);
     *carrier_errno(&w->carrier) = error;
     return switch_away(w, next);
 }
@@ -138,11 +138,6 @@ struct worker *wf_give_way(struct worker *w)
     return w;
 }
 
-void wf_pass_wait(struct worker *w)
-{
-    wf_give_way(w);
-}
-
 void weft_yield(void)
 {
     struct worker *w = worker_of_job("weft_yield");
@@ -152,12 +147,18 @@ void weft_yield(void)
     note_parking(w);
     struct choice next = NO_CHOICE;
     /* Jobs that only yield to each other need no careful choice. */
-    if (w->front.duties == 0 && !has_own_work(w) && choice_is_routine(w))
-        next.fiber = wf_take_ready(w, level, LIST_YIELDED, NULL);
-    if (!is_chosen(next))
-        next = wf_choose_carefully(w, level);
+    if (w->front.duties == 0 && !has_own_work(w) && choice_is_routine(w)) {
+        bool latched = own_state_enter(w);
+        next.fiber = list_take_after(&w->ready.lists[LEVEL_NORMAL][LIST_YIELDED], NULL);
+        own_state_leave(w, latched);
+    }
+    if (likely(next.fiber)) {
+        step_aside(w, next, LIST_YIELDED, error);
+        return;
+    }
+    next = wf_choose_carefully(w, level);
     bool dismissed = load_relaxed(&w->sleep.dismissed);
-    if (!is_chosen(next) && !dismissed && w->search.near_count > 0)
+    if (!is_chosen(next) && !dismissed && w->has_peers)
         next = wf_steal(w, wf_victim(w, w->search.yields++), level, REACH_FIBERS);
     if (has_duty(w, DUTY_SHARING))
         lease_step(w);
@@ -198,10 +199,9 @@ static void wake_thread(struct waiter *waiter)
 
 /* ---- Either ---- */
 
-/* On one worker the waker can queue the fiber as cheaply. */
-bool wf_polling_pays(const struct worker *w)
+bool wf_may_poll(const struct worker *w)
 {
-    return w->search.near_count > 0 && may_poll(w);
+    return may_poll(w);
 }
 
 static void suspend_waiter(struct worker *w, struct waiter *waiter)
@@ -263,7 +263,7 @@ void wf_wake(struct worker *w, struct waiter *first)
             if (unlikely(waiter->wake))
                 waiter->wake(w, waiter);
             else if (!wake_polled(waiter))
-                wf_make_ready(w, waiter->fiber, LIST_WOKEN);
+                make_ready(w, waiter->fiber, LIST_WOKEN);
         }
     }
 }

@@ -8,8 +8,4 @@
  * or will be, is chosen again. */
 void wf_suspend(struct worker *w);
 
-/* A boundary: pauses the calling job if something is to go before it. Returns the worker that the
- * job is then on. */
-struct worker *wf_give_way(struct worker *w);
-
 #endif

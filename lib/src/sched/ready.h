@@ -75,6 +75,22 @@ static inline bool may_poll(const struct worker *w)
 /* Makes a suspended job ready here, or sends it to where it may run. */
 void wf_make_ready(struct worker *w, struct fiber *fiber, enum list_kind kind);
 
+/* Likewise, with the usual case inline. */
+static ALWAYS_INLINE void make_ready(struct worker *w, struct fiber *fiber, enum list_kind kind)
+{
+    if (likely(!has_duty(w, DUTY_SHARING) && fiber->level == w->level && fiber_is_movable(fiber))) {
+        bool asked = own_state_enter(w);
+        if (likely(!asked))
+            list_append(&w->ready.lists[w->level][kind], fiber);
+        own_state_leave(w, asked);
+        if (likely(!asked)) {
+            w->front.duties |= kind == LIST_WOKEN ? DUTY_WOKEN : 0;
+            return;
+        }
+    }
+    wf_make_ready(w, fiber, kind);
+}
+
 /* See list_take. */
 struct fiber *wf_take_ready(struct worker *w, enum level level, enum list_kind kind,
                             const void *done);

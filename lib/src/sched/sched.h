@@ -149,6 +149,7 @@ struct worker_head {
     struct fiber *fiber; /* the one it is on */
     struct fiber *left;  /* the one it has just switched from */
     int16_t index;
+    bool has_peers;
 };
 
 #define WORKER_HEAD(w, field)                                                                      \
@@ -299,26 +300,28 @@ static inline void waiter_init_unpolled(struct waiter *waiter, struct worker *w,
     waiter->polls = waiter->served = false;
 }
 
-bool wf_polling_pays(const struct worker *w);
+bool wf_may_poll(const struct worker *w);
 
-/* For a wait that may well be short. */
+/* For a wait that may well be short. On one worker its waker can queue it as cheaply. */
 static inline void waiter_init(struct waiter *waiter, struct worker *w, const char *call,
                                void *object, int64_t deadline)
 {
     waiter_init_unpolled(waiter, w, call, object, deadline);
-    if (w && wf_polling_pays(w)) {
+    if (w && WORKER_HEAD(w, has_peers) && wf_may_poll(w)) {
         waiter->polls = true;
         waiter->state = WAITER_POLLED;
     }
 }
 
-void wf_pass_wait(struct worker *w);
+/* A boundary: pauses the calling job if something is to go before it. Returns the worker that the
+ * job is then on. */
+struct worker *wf_give_way(struct worker *w);
 
 /* For a wait on a counter or progress that was already over. With no deadline it is a boundary. */
 static ALWAYS_INLINE void pass_wait(struct worker *w, int64_t deadline)
 {
     if (w && deadline == WEFT_FOREVER && weft_is_wanted_((const weft_worker_ *)w))
-        wf_pass_wait(w);
+        wf_give_way(w);
 }
 
 static inline bool deadline_has_passed(int64_t deadline)

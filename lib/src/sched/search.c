@@ -97,7 +97,7 @@ struct choice wf_search_briefly(struct worker *w)
 {
     struct search *search = &w->search;
     struct choice choice = NO_CHOICE;
-    if (w->scheduler->worker_count == 1 || w->scheduler->placement.crowded)
+    if (!w->has_peers || w->scheduler->placement.crowded)
         return choice;
     learn_restraint(search);
     digest(w);
@@ -167,7 +167,7 @@ static struct choice spin(struct worker *w)
     struct choice choice = NO_CHOICE;
     unsigned next_look_at_fibers = 0;
     for (unsigned polls = 0; !load_relaxed(&w->sleep.dismissed); polls++) {
-        if (wf_idle_begin_search(w) && w->search.near_count > 0) {
+        if (wf_idle_begin_search(w) && w->has_peers) {
             /* Such a look takes a latch that the victim needs, so they grow rarer. */
             bool fibers_too = polls >= next_look_at_fibers;
             if (fibers_too && polls >= (unsigned)w->search.near_count)
@@ -175,7 +175,7 @@ static struct choice spin(struct worker *w)
             choice =
                 steal_and_learn(w, wf_victim(w, polls), fibers_too ? REACH_FIBERS : REACH_TASKS);
         }
-        if (is_chosen(choice) || is_chosen(choice = choose(w)))
+        if (is_chosen(choice) || is_chosen(choice = choose_again(w)))
             break;
         cpu_relax();
         if (polls % POLLS_PER_CLOCK_READING == 0 && !spin_goes_on(&spin, w))

@@ -52,6 +52,7 @@ struct worker {
     struct fiber *fiber; /* the one it is on */
     struct fiber *left;  /* the one it has just switched from */
     int16_t index;
+    bool has_peers;
     uint8_t level; /* of the running job, and of all that is in the deque */
     bool annotated;
     bool is_main; /* this thread is inside weft_run or weft_destroy */
@@ -67,7 +68,7 @@ struct worker {
         int choices_to_turn;
         uint8_t next_turn;
         uint8_t epoch;                  /* counts ticks */
-        uint8_t vain_polls;             /* at boundaries, since a fiber was last polled */
+        uint8_t vain_polls;             /* since a fiber was last polled */
         bool newcomer_is_next;          /* the task just chosen is one */
         bool newcomer_was_last[LEVELS]; /* the level's choice before was one */
         bool came_in_batch;

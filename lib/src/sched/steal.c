@@ -84,7 +84,7 @@ struct choice wf_steal(struct worker *w, struct worker *victim, enum level lowes
     }
     if (!is_chosen(choice) && lowest >= LEVEL_NORMAL)
         choice = steal_at(w, victim, LEVEL_NORMAL, reach);
-    if (is_chosen(choice) || lowest < LEVEL_LOW || shuns(w, LEVEL_LOW) ||
+    if (is_chosen(choice) || lowest < LEVEL_LOW || reach < REACH_FIBERS || shuns(w, LEVEL_LOW) ||
         !wf_offers(victim, LEVEL_LOW))
         return choice;
     if (load_relaxed(&w->scheduler->hints[LEVEL_NORMAL]))

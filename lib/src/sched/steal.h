@@ -6,8 +6,8 @@
 
 /* How far a thief goes. Each includes those before. */
 enum reach {
-    REACH_TASKS,
-    REACH_FIBERS, /* ready ones; and it asks a victim that is private */
+    REACH_TASKS,  /* of normal priority */
+    REACH_FIBERS, /* ready ones, and any priority; and it asks a victim that is private */
     REACH_POLLED, /* even those that still wait, which then stop polling */
 };
 

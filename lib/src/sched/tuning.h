@@ -33,9 +33,9 @@
 /* The monitor's period. Each tick takes some microseconds from one core. */
 #define TICK_NS 4000000
 /* Choices between two that go out of turn. */
-#define CHOICES_PER_TURN 32
-/* Boundaries that poll in vain before the polled fibers are evicted, and boundaries are free. */
-#define POLLS_AT_BOUNDARIES 4
+#define CHOICES_PER_TURN 128
+/* Boundaries, or turns, with no new polled fiber before all are evicted. */
+#define VAIN_POLLS 4
 
 /* ---- Searching. A poll is one pause, the worker's own sources and one victim. ---- */
 
@@ -74,10 +74,10 @@
  * job that parks may cost a stack, so a holder that loses its core for 4 ms costs 200. */
 #define MUTEX_PAUSES 64
 #define MUTEX_SPIN_NS 20000
-/* Pauses between two looks at a channel, and looks before a waiter parks. The other end
- * meanwhile moves several items in lines of its own. */
-#define CHANNEL_PAUSES 8
-#define CHANNEL_LOOKS 8
+/* Pauses before a caller looks at a channel again, doubled for each look, and looks before it
+ * parks. The other end meanwhile moves several items in lines of its own. */
+#define CHANNEL_PAUSES 4
+#define CHANNEL_LOOKS 6
 /* Signals that wake nobody before an address is unwatched again. Watching costs a heavy fence. */
 #define SIGNALS_TO_UNWATCH 1024
 /* How long jobs that a wait runs go on taking their counter's latch, once that has been needed.

@@ -3,7 +3,8 @@
  * While items stream, a sender claims a slot by one swap on the tail, and a receiver by one on
  * the head, so the two ends share only the slots. Whoever cannot go on freezes both ends, and from
  * then on all calls take the latch. There an item goes straight to or from a waiter's own memory,
- * so a woken waiter has nothing left to do on the channel. The ends thaw once items pile up again.
+ * so a woken waiter has nothing left to do on the channel. The ends thaw once an item lies in a
+ * slot and nobody waits.
  */
 #include <string.h>
 
@@ -128,19 +129,20 @@ static ALWAYS_INLINE bool try_to_stream(weft_channel *c, enum state takes, void 
     return true;
 }
 
-/* Waits a little for the other end, or for a rival at this one, if the worker has nothing better
- * to do. Returns whether that has moved the item. */
-static ALWAYS_INLINE bool linger(weft_channel *c, enum state takes, void *item)
+/* Waits a little for a rival at this end, and for the other end too if the worker has nothing
+ * better to do. Returns whether that has moved the item. */
+static NOINLINE bool linger(weft_channel *c, enum state takes, void *item, int64_t deadline)
 {
     struct worker *w = current_worker();
-    for (int looks = 0; looks < CHANNEL_LOOKS && c->capacity > 1; looks++) {
+    for (int looks = 0; looks < CHANNEL_LOOKS; looks++) {
         uint64_t position = load_relaxed(&c->ends[takes].position);
-        bool frozen = position & FROZEN;
-        if (frozen && (load_relaxed(&c->list.first_) || slot_is(c, position, takes)))
+        bool ready = slot_is(c, position, takes);
+        if ((position & FROZEN) && (ready || load_relaxed(&c->list.first_)))
             break;
-        if (w && wf_other_work(w) != OTHER_WORK_NONE)
+        if (!ready && position == load_relaxed(&c->ends[takes].position) &&
+            (deadline <= 0 || (w && wf_other_work(w) != OTHER_WORK_NONE)))
             break;
-        for (int pauses = frozen ? 1 + looks : CHANNEL_PAUSES * (1 + looks); pauses > 0; pauses--)
+        for (int pauses = CHANNEL_PAUSES << looks; pauses > 0; pauses--)
             cpu_relax();
         if (try_to_stream(c, takes, item))
             return true;
@@ -180,7 +182,7 @@ static inline void move_frozen(weft_channel *c, enum state takes, void *item)
 
 static inline void thaw_and_open(weft_channel *c, size_t count, const struct wake_list *woken)
 {
-    if (count > 1 && !c->closed && !waitlist_first(&c->list)) {
+    if (count > 0 && c->capacity > 1 && !c->closed && !waitlist_first(&c->list)) {
         c->frozen = false;
         for (struct end *end = c->ends; end < c->ends + 2; end++)
             store_release(&end->position, load_relaxed(&end->position) & ~FROZEN);
@@ -190,12 +192,12 @@ static inline void thaw_and_open(weft_channel *c, size_t count, const struct wak
 
 static NOINLINE int send_slowly(weft_channel *c, void *item, int64_t deadline, const char *call)
 {
-    if (deadline > 0 && linger(c, EMPTY, item))
+    if (c->capacity > 1 && !load_relaxed(&c->list.first_) && linger(c, EMPTY, item, deadline))
         return 0;
     struct wake_list woken = {0};
     close_and_freeze(c);
     const struct waiter *receiver = c->senders_wait ? NULL : waitlist_first(&c->list);
-    size_t count = count_items(c);
+    size_t count = receiver ? 0 : count_items(c);
     int result = c->closed ? -EPIPE : 0;
     if (receiver) {
         copy_item(c, receiver->item, item);
@@ -213,7 +215,7 @@ static NOINLINE int send_slowly(weft_channel *c, void *item, int64_t deadline, c
 
 static NOINLINE int receive_slowly(weft_channel *c, void *item, int64_t deadline, const char *call)
 {
-    if (deadline > 0 && linger(c, FULL, item))
+    if (c->capacity > 1 && !load_relaxed(&c->list.first_) && linger(c, FULL, item, deadline))
         return 0;
     struct wake_list woken = {0};
     int result = 0;
