@@ -227,15 +227,27 @@ static struct choice take_out_of_turn(const struct pass *p)
     return choice;
 }
 
+/* Woken fibers and newcomers each get every other choice at least, if they have a use for it. */
 static struct choice take_in_order(const struct pass *p, bool out_of_turn)
 {
+    struct fairness *fairness = &p->w->fairness;
+    enum source *last = &fairness->last_source[p->level];
     struct choice choice = NO_CHOICE;
-    if (p->interrupts || !p->w->fairness.newcomer_was_last[p->level])
+    bool woken_first = *last != SOURCE_WOKEN;
+    if (woken_first && is_chosen(choice = take_woken(p))) {
+        *last = SOURCE_WOKEN;
+        return choice;
+    }
+    if ((p->interrupts || *last != SOURCE_NEWCOMER) && !(out_of_turn && fairness->turn_was_put_off))
         choice = take_newcomer(p);
-    if (!is_chosen(choice) && out_of_turn)
+    fairness->turn_was_put_off = out_of_turn && is_chosen(choice);
+    if (!is_chosen(choice) && out_of_turn) {
+        fairness->choices_to_turn = CHOICES_PER_TURN;
         choice = take_out_of_turn(p);
-    if (!is_chosen(choice))
-        choice = take_woken(p);
+    }
+    *last = fairness->newcomer_is_next ? SOURCE_NEWCOMER : SOURCE_OTHER;
+    if (!is_chosen(choice) && !woken_first && is_chosen(choice = take_woken(p)))
+        *last = SOURCE_WOKEN;
     if (is_chosen(choice) || p->interrupts)
         return choice;
     if (!is_chosen(choice = take_listed(p, LIST_PAUSED)) && !is_chosen(choice = take_own_task(p)) &&
@@ -311,9 +323,8 @@ static struct choice choose_down_to(struct worker *w, enum level lowest, bool in
     if (has_duty(w, DUTY_POLLING) && (interrupts || (out_of_turn && is_chosen(choice))) &&
         ++fairness->vain_polls > VAIN_POLLS)
         wf_evict(w, w->ready.tail);
-    if (out_of_turn && !fairness->newcomer_is_next)
-        fairness->choices_to_turn = CHOICES_PER_TURN;
-    fairness->newcomer_was_last[w->level] = fairness->newcomer_is_next;
+    if (fairness->choices_to_turn < 0)
+        fairness->choices_to_turn = 0; /* the turn is still owed */
     if (!is_chosen(choice) && !interrupts && load_relaxed(&fairness->newcomer))
         store_relaxed(&fairness->newcomer, NULL); /* nothing here would be buried */
     set_duty(w, DUTY_WOKEN, !list_is_empty(&w->ready.lists[w->level][LIST_WOKEN]));
@@ -328,6 +339,8 @@ enum other_work wf_other_work(struct worker *w)
         !list_is_empty(&w->ready.lists[w->level][LIST_YIELDED]) ||
         (has_duty(w, DUTY_POLLING) && wf_some_poll_is_over(w)))
         return OTHER_WORK_FIBER;
+    if (w->scheduler->placement.crowded)
+        return OTHER_WORK_THREAD;
     return has_own_work(w) ? OTHER_WORK_JOB : OTHER_WORK_NONE;
 }
 

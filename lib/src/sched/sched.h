@@ -190,8 +190,9 @@ static inline struct worker *worker_of_job(const char *call)
 /* What the worker would do if the running job waited. */
 enum other_work {
     OTHER_WORK_NONE,
-    OTHER_WORK_JOB,   /* it would start a job, on another stack */
-    OTHER_WORK_FIBER, /* it would resume one; or no other worker runs, so spinning is useless */
+    OTHER_WORK_JOB,    /* it would start a job, on another stack */
+    OTHER_WORK_THREAD, /* workers outnumber CPUs, so another may be waiting for this one */
+    OTHER_WORK_FIBER,  /* it would resume one; or no other worker runs, so spinning is useless */
 };
 
 enum other_work wf_other_work(struct worker *w);

@@ -67,12 +67,12 @@ struct worker {
     struct fairness { /* choose.c */
         int choices_to_turn;
         uint8_t next_turn;
-        uint8_t epoch;                  /* counts ticks */
-        uint8_t vain_polls;             /* since a fiber was last polled */
-        bool newcomer_is_next;          /* the task just chosen is one */
-        bool newcomer_was_last[LEVELS]; /* the level's choice before was one */
+        uint8_t epoch;         /* counts ticks */
+        uint8_t vain_polls;    /* since a fiber was last polled */
+        bool newcomer_is_next; /* the task just chosen is one */
+        enum source { SOURCE_OTHER, SOURCE_WOKEN, SOURCE_NEWCOMER } last_source[LEVELS];
         bool came_in_batch;
-        bool posted_first;
+        bool posted_first, turn_was_put_off;
         struct fiber *newcomer; /* cleared by the worker on which it ends */
         uint64_t ring_mark;     /* the ring's next index when it began */
         size_t newcomer_ticks;

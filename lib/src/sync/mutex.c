@@ -38,6 +38,8 @@ static bool spin_for(weft_mutex *m, uintptr_t self, int64_t deadline)
             pauses *= 2;
             continue;
         }
+        if (w && wf_other_work(w) == OTHER_WORK_THREAD)
+            wf_thread_yield(); /* perhaps to the holder */
         int64_t now = wf_now();
         give_up = give_up ? give_up : now + MUTEX_SPIN_NS;
         if (!w || now >= give_up || now >= deadline)

@@ -114,6 +114,26 @@ SOLO_CASE(promptness, a_woken_or_submitted_job_starts_within_two_boundaries)
     }
 }
 
+enum { LONG_JOBS = 16, LONG_JOBS_BEFORE_WAKE = 6 };
+
+/* Longer than a tick, so that each boundary has a turn to give to the jobs that lie below. */
+static void long_step(load *l)
+{
+    for (int64_t end = weft_now() + 6 * MILLISECOND; !l->over && weft_now() < end;)
+        continue;
+    if (l->steps == LONG_JOBS_BEFORE_WAKE)
+        wake_it(l);
+}
+
+SOLO_CASE(promptness, a_woken_job_is_not_passed_over_among_long_jobs)
+{
+    load l = {.step = long_step};
+    spawn_until_it_waits((weft_job){.fn = end_it_when_woken, .arg = &l}, &l.done);
+    run_many(LONG_JOBS, take_step, &l);
+    weft_wait(&l.done, 0);
+    CHECK_LE(l.started_at - LONG_JOBS_BEFORE_WAKE, 2);
+}
+
 static void idle_step(load *l)
 {
     (void)l;
