@@ -7,10 +7,7 @@ static void fibonacci(void *arg)
     if (*n < 2)
         return;
     long a = *n - 1, b = *n - 2;
-    weft_counter done = {0};
-    weft_kick(&(weft_job){.fn = fibonacci, .arg = &a}, &done); /* any worker may take this */
-    fibonacci(&b);
-    weft_wait(&done, 0); /* suspends the job, not the thread */
+    weft_join(fibonacci, &a, fibonacci, &b); /* side by side, if a worker is free */
     *n = a + b;
 }
 
