@@ -2,7 +2,10 @@
 #include "analysis/claims.h"
 
 #include "analysis/curves.h"
+#include "support/fields.h"
 #include "support/units.h"
+
+#include <string.h>
 
 /* No sample tells a smaller share of a cost from none. */
 static const double FINEST_RATIO = 0.01;
@@ -18,11 +21,24 @@ static const curve *any_curve(const evidence *e, subject s)
 
 /* ---- Whole curves ---- */
 
-finding measure_g90(const evidence *e, subject s)
+/* The efficiency that the graph leaves to any executor at that grain. The tails of a wavefront are
+ * one chain, and between two of them a cache line crosses at least to the nearest core. */
+static double allowed_efficiency(const curve *c, double g_ns)
 {
-    const curve *c = subject_curve(e->curves, s, 0);
-    if (!c)
-        return not_swept(s);
+    double allowed = NAN;
+    FOR_EACH (p, c->points)
+        FOR_EACH (of, p->samples)
+            allowed = fmax(allowed, (*of)->ceiling);
+    if (strcmp(c->graph.scenario, "wavefront") != 0)
+        return allowed;
+    json_t *shape = json_loads(c->graph.shape, 0, NULL);
+    double tails_ns = g_ns / field_number(shape, "width");
+    json_decref(shape);
+    return fmin(allowed, g_ns / (tails_ns + (double)c->graph.cores * c->latency_ns));
+}
+
+static finding g90_of(const evidence *e, const curve *c)
+{
     wish_crossing(e->wishes, c);
     estimate g90 = c->g90.g_ns;
     finding f = found(g90, c->g90.samples);
@@ -38,6 +54,33 @@ finding measure_g90(const evidence *e, subject s)
         f.detail = lasting_format("not reached: %s at the coarsest grain swept",
                                   show_percent(last->efficiency.value).text);
     }
+    return f;
+}
+
+/* On the most cores at which the graph itself allows the claim. Two are always judged. */
+finding measure_g90(const evidence *e, subject s)
+{
+    const curve *most = subject_curve(e->curves, s, 0);
+    if (!most)
+        return not_swept(s);
+    double g_ns = claimed_value("g90", s.name);
+    const curve *c = most;
+    while (s.cores > 2 && (!c || allowed_efficiency(c, g_ns) < 0.9)) {
+        s.cores--;
+        c = subject_curve(e->curves, s, 0);
+    }
+    if (c == most)
+        return g90_of(e, c);
+
+    const char *why = lasting_format("on %ld cores the graph itself allows only %s at %s",
+                                     most->graph.cores,
+                                     show_percent(allowed_efficiency(most, g_ns)).text,
+                                     show_duration(g_ns).text);
+    if (!c)
+        return demoted((finding){.measured = NO_ESTIMATE}, UNTESTABLE, why);
+    finding f = g90_of(e, c);
+    f.cores = s.cores;
+    f.detail = f.detail ? lasting_format("%s; %s", f.detail, why) : why;
     return f;
 }
 

@@ -43,6 +43,7 @@ typedef struct finding {
     estimate measured;
     size_t samples; /* the fewest on which it rests */
     int state;      /* their latency state */
+    long cores;     /* if fewer than the subject's; otherwise 0 */
     standing standing;
     const char *cause;  /* why it is not JUDGED */
     const char *detail; /* what a reader should know beside the verdict, or NULL */

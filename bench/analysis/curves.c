@@ -131,6 +131,9 @@ static curve make_curve(const row *rows, size_t count)
         APPEND(c.points, p);
     }
     c.latency_ns = stats_median(latencies, count);
+    for (size_t i = 0; i < count; i++)
+        latencies[i] = rows[i].sample->conditions.far_latency_ns;
+    c.far_latency_ns = stats_median(latencies, count);
     free(latencies);
     return c;
 }

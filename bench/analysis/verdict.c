@@ -152,6 +152,7 @@ static void add_check(check_list *checks, const evidence *e, const claim *of,
                .variant = s.variant,
                .claimed_value = part->claimed_value > 0 ? part->claimed_value : NAN,
                .rule = part->rule,
+               .cores = f.cores ? f.cores : *s.scenario ? s.cores : 0,
                .counts = strcmp(s.name, "fibers-shared") != 0};
     decide(&c, part, f);
     APPEND(*checks, c);
@@ -266,6 +267,19 @@ static const char *where(check_list checks, judgement wanted)
     return lasting;
 }
 
+static void name_cores(verdict *v, check_list checks)
+{
+    FOR_EACH (c, checks)
+        if (c->counts && c->cores > v->cores)
+            v->cores = c->cores;
+    char *text = NULL;
+    FOR_EACH (c, checks)
+        if (has_say(c) && c->cores < v->cores)
+            append_text(&text, ", ", lasting_format("%s at %ld cores", c->subject, c->cores));
+    v->other_cores = lasting_text(text ? text : "");
+    free(text);
+}
+
 static verdict verdict_on(const claim *of, const check_list *all, size_t first)
 {
     check_list checks = {all->items + first, all->count - first};
@@ -282,7 +296,10 @@ static verdict verdict_on(const claim *of, const check_list *all, size_t first)
                  where(checks, INCONCLUSIVE),
                  "",
                  first,
-                 checks.count};
+                 checks.count,
+                 0,
+                 ""};
+    name_cores(&v, checks);
     if (with[CONSISTENT] && with[CONTRADICTED])
         v.verdict = MIXED;
     else if (with[INCONCLUSIVE]) /* it might yet turn out on the other side */

@@ -116,6 +116,19 @@ static void add_sentence(screen *out, worth w, const char *text, size_t most_lin
 
 /* ---- The parts of the answer ---- */
 
+const char *latency_words(const summary *s, long cores, int state)
+{
+    double near_ns = s->results->states[state].latency_ns;
+    if (cores <= 2)
+        return lasting_format("%s from core to core", show_duration(near_ns).text);
+    FOR_EACH (c, s->curves)
+        if (c->graph.cores == cores && c->state == state && !isnan(c->far_latency_ns))
+            return lasting_format("%s to %s from core to core",
+                                  show_duration(fmin(near_ns, c->far_latency_ns)).text,
+                                  show_duration(fmax(near_ns, c->far_latency_ns)).text);
+    return lasting_format("%s between the first two", show_duration(near_ns).text);
+}
+
 const char *machine_line(const summary *s)
 {
     const results *r = s->results;
@@ -124,9 +137,7 @@ const char *machine_line(const summary *s)
     if (cores)
         append_text(&text, ", ", lasting_format("%ld core%s", cores, cores == 1 ? "" : "s"));
     if (!isnan(r->states[0].latency_ns))
-        append_text(
-            &text, ", ",
-            lasting_format("%s from core to core", show_duration(r->states[0].latency_ns).text));
+        append_text(&text, ", ", latency_words(s, cores, 0));
     const char *whole = lasting_text(text);
     free(text);
     return whole;
@@ -227,6 +238,9 @@ static void add_verdicts(screen *out, const summary *s)
         else if (*v->reason)
             add_line(out, v->verdict == INCONCLUSIVE ? REASON : REMEDY,
                      lasting_format("%s%s", indent, v->reason));
+        if (*v->other_cores)
+            add_line(out, NOTICE,
+                     lasting_format("%son %ld cores; %s", indent, v->cores, v->other_cores));
     }
 }
 

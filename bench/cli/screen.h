@@ -15,6 +15,8 @@ text_list advice_screen(const summary *s, const advice *a);
 
 /* The processor, its cores and their distance. */
 const char *machine_line(const summary *s);
+/* How far apart the cores of a run on so many were, in that latency state. */
+const char *latency_words(const summary *s, long cores, int state);
 
 /* Whether these lines fit on the screen, beside so many others. */
 bool fits_screen(const text_list *lines, size_t others);

@@ -2,6 +2,7 @@
 
 #include "analysis/curves.h"
 #include "analysis/summarise.h"
+#include "cli/screen.h"
 #include "support/table.h"
 #include "support/units.h"
 #include "support/values.h"
@@ -112,7 +113,7 @@ static void print_heading(const summary *s, const curve *first, FILE *out)
     double latency_ns = s->results->states[first->state].latency_ns;
     fprintf(out, "\n%s", graph_title(&first->graph));
     if (first->graph.cores > 1 && !isnan(latency_ns))
-        fprintf(out, ", %s from core to core%s", show_duration(latency_ns).text,
+        fprintf(out, ", %s%s", latency_words(s, first->graph.cores, first->state),
                 first->state > 0 ? " (a rarer state)" : "");
     fputc('\n', out);
 }

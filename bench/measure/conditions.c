@@ -112,6 +112,7 @@ sample_conditions conditions_end(const conditions *before)
                                 .latency_before_ns = before->latency_ns};
     around.latency_after_ns = first_pair_latency(cpus, count);
     around.latency_ns = stats_median((double[]){before->latency_ns, around.latency_after_ns}, 2);
+    around.far_latency_ns = count > 2 ? conditions_latency(cpus[0], cpus[count - 1]) : NAN;
     around.other_load_ns = round(conditions_other_load_ns(cpus, count) - before->other_load_ns);
     around.steal_ns = system_cpu_ns(cpus, count, CPU_STEAL) - before->steal_ns;
     around.throttled_ns = cgroup_throttled_ns(THIS_PROCESS) - before->throttled_ns;

@@ -18,7 +18,8 @@ typedef struct conditions {
     double began_s, latency_ns, steal_ns, throttled_ns, other_load_ns;
 } conditions;
 
-/* Call these around a sample on `cpus`. The latency is that between the first two. */
+/* Call these around a sample on `cpus`. The latency is that between the first two, and the far
+ * one that between the first and the last. */
 conditions conditions_begin(const int *cpus, int cpu_count);
 sample_conditions conditions_end(const conditions *before);
 

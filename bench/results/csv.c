@@ -52,7 +52,7 @@ static const column cost_columns[] = {
 
 static const column verdict_columns[] = {
     PLAIN("id"), PLAIN("text"), PLAIN("verdict"), PLAIN("holds"), PLAIN("fails"), PLAIN("open"),
-    PLAIN("reason"), {0},
+    PLAIN("reason"), PLAIN("cores"), PLAIN("other_cores"), {0},
 };
 
 static const column check_columns[] = {
@@ -60,7 +60,7 @@ static const column check_columns[] = {
     PLAIN("counts"), PLAIN("state"), PLAIN("samples"), PLAIN("claimed_value"),
     ENDS("rule", "", "rule_range", false), PLAIN("measured"), ENDS("measured", "", "ci", false),
     PLAIN("unit"), PLAIN("measured_text"), PLAIN("verdict"), PLAIN("direction"), PLAIN("reason"),
-    {0},
+    PLAIN("cores"), {0},
 };
 /* clang-format on */
 

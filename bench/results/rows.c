@@ -62,6 +62,7 @@ void set_curve(json_t *row, const curve *c)
     set_text(row, "role", c->role);
     set_flag(row, "uses_fibers", c->uses_fibers);
     field_set_number(row, "latency_ns", c->latency_ns);
+    field_set_number(row, "far_latency_ns", c->far_latency_ns);
     field_set_estimate(row, "c_ns", "c_ci_ns", c->c_ns);
     field_set_estimate(row, "slope", "slope_ci", c->slope);
     field_set_number(row, "fit_error", c->fit_error);

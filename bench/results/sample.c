@@ -89,6 +89,7 @@ static const member members[] = {
     {CONDITION(latency_ns), NUMBER, TIMED, 0},
     {CONDITION(latency_before_ns), POSITIVE, TIMED, 0},
     {CONDITION(latency_after_ns), POSITIVE, TIMED, 0},
+    {CONDITION(far_latency_ns), POSITIVE, SWEEP, 0},
     {CONDITION(elapsed_ns), NUMBER, TIMED, 0},
     {CONDITION(other_load_ns), NUMBER, TIMED, 0},
     {CONDITION(steal_ns), NUMBER, TIMED, 0},

@@ -29,7 +29,7 @@ typedef struct graph_id {
 
 /* What the machine did around a sample: the only grounds on which one is ever set aside. */
 typedef struct sample_conditions {
-    double latency_ns, latency_before_ns, latency_after_ns;
+    double latency_ns, latency_before_ns, latency_after_ns, far_latency_ns;
     double elapsed_ns, other_load_ns, steal_ns, throttled_ns;
 } sample_conditions;
 

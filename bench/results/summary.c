@@ -108,6 +108,7 @@ static void set_check(json_t *row, const check *c)
                        (estimate){m.value / scale, m.low / scale, m.high / scale});
     field_set_number(row, "samples", (double)c->samples);
     field_set_number(row, "state", c->state);
+    field_set_number(row, "cores", c->cores ? (double)c->cores : NAN);
     set_text(row, "verdict", judgement_names[c->verdict]);
     set_text_or_null(row, "direction", c->direction);
     set_text_or_null(row, "reason", c->reason);
@@ -122,6 +123,8 @@ static void set_verdict(json_t *row, const verdict *v, const check *checks)
     set_text_or_null(row, "fails", v->fails);
     set_text_or_null(row, "open", v->open);
     set_text_or_null(row, "reason", v->reason);
+    field_set_number(row, "cores", v->cores ? (double)v->cores : NAN);
+    set_text_or_null(row, "other_cores", v->other_cores);
     for (size_t i = 0; i < v->check_count; i++)
         json_array_append_new(field_array(row, "checks"),
                               json_string(checks[v->first_check + i].id));

@@ -37,7 +37,7 @@ typedef struct curve {
     const char *executor, *role;
     bool uses_fibers;
     LIST(point) points; /* by rising grain */
-    double latency_ns, suspended_share, threads;
+    double latency_ns, far_latency_ns, suspended_share, threads;
     estimate c_ns, slope, model_error, metg_ns;
     double fit_error, model_c_ns;
     crossing g50, g90;
@@ -131,6 +131,7 @@ typedef struct check {
     const char *measured_text;
     size_t samples;
     int state;
+    long cores; /* on which its graph was judged; 0 for a probe */
     judgement verdict;
     const char *direction, *reason; /* may be "" */
     bool counts;                    /* towards its claim's verdict; else it is shown beside it */
@@ -144,6 +145,8 @@ typedef struct verdict {
     const char *holds, *fails, *open; /* where, in words, or "" */
     const char *reason;               /* why it is inconclusive or not testable, or "" */
     size_t first_check, check_count;
+    long cores;              /* the most of any of its checks */
+    const char *other_cores; /* which were judged on fewer, in words, or "" */
 } verdict;
 
 typedef LIST(verdict) verdict_list;

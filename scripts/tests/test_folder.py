@@ -78,6 +78,7 @@ def test_a_full_summary_gives_every_plot_and_a_report_that_stands_alone(tmp_path
     page = draw(tmp_path, made_up.full_summary())
     plots = {"efficiency", *(f"plots/{name}" for name in (
         "efficiency-designs", "efficiency-peers", "efficiency-workers-1-on-1", "scaling",
+        "cores",
         "efficiency-workers-2-on-2", "peers", "operations", "wake-latency", "workload-flac",
         "timeline"))}
     assert files_in(tmp_path) == {"summary.json", "report.html", *(

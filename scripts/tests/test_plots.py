@@ -163,3 +163,35 @@ def test_ratios_of_two_negligible_costs_are_left_out():
     (words.percent, None, "–"), (words.times, 0.00556, "0.0056×"), (words.times, 1.054, "1.05×")])
 def test_numbers_read_as_people_write_them(unit, value, text):
     assert unit(value).replace("\u00a0", " ") == text
+
+
+def test_c_is_drawn_over_the_cores():
+    summary = made_up.summary()
+    summary["curves"] = [made_up.curve("tree", "fibers", workers) for workers in (128, 2, 16)]
+    line, = lines_of(figure(summary, "cores").axes[0], "fibers")
+    assert line.get_xydata().tolist() == [[2, 60], [16, 480], [128, 3840]]
+
+
+def test_c_is_drawn_over_the_distances_that_the_machine_has():
+    summary = made_up.summary() | {"costs": [
+        made_up.cost("handoff-other-socket", "weft", 300), made_up.cost("handoff-pipe", "weft", 1),
+        made_up.cost("handoff-sibling", "weft", 20)]}
+    panel, = figure(summary, "distance").axes
+    assert [text.get_text() for text in panel.get_yticklabels()] == ["SMT sibling", "other socket"]
+    assert [line.get_xydata().tolist() for line in panel.lines if line.get_marker() != "None"] == [
+        [[20, 0]], [[300, 1]]]
+
+
+@pytest.mark.parametrize("cores, far, caption", [
+    (2, None, "55 ns from core to core"), (128, 240, "55 ns to 240 ns from core to core"),
+    (128, None, "55 ns between the first two")])
+def test_the_first_two_cores_do_not_speak_for_many(cores, far, caption):
+    curve = made_up.curve("tree", "fibers", cores) | {"far_latency_ns": far}
+    setting = plan(made_up.summary() | {"curves": [curve]})[0].setting
+    assert setting.replace("\u00a0", " ").endswith(" · " + caption)
+
+
+def test_the_main_plot_is_on_the_cores_of_the_answer():
+    curves = [made_up.curve("tree", "fibers", workers) for workers in (2, 128, 256)]
+    summary = made_up.summary() | {"curves": curves, "headline": {"cores": 128}}
+    assert "128 cores" in plan(summary)[0].setting

@@ -20,6 +20,11 @@ EXECUTOR_OF = {"weft": "fibers", "pthread": "threads", "futex": "threads", "boos
 VARIANT_MARKERS = "x+1234"
 OTHER_MARKERS = "^vD<>d"
 
+DISTANCES = {"sibling": "SMT sibling", "shared-cache": "shared cache", "other-cache": "other cache",
+             "other-socket": "other socket", "other-kind": "other kind"}
+AT_DISTANCE = {"handoff": "A hand-off between tasks", "cache-line": "A cache line",
+               "thread-wake": "Waking a thread"}
+
 
 def implementation_styles(costs: list[Record]) -> dict[str, Record]:
     names = sorted({cost["implementation"] for cost in costs},
@@ -81,6 +86,32 @@ def wake_figure(lines: list[Record]) -> Figure:
     return figure
 
 
+def distance_figure(costs: list[Record]) -> Figure:
+    styles = implementation_styles(costs)
+    distances = [name for name in DISTANCES if any(cost["distance"] == name for cost in costs)]
+    key = [note(name, **style) for name, style in styles.items()]
+    kinds = group(costs, lambda cost: str(cost["kind"]))
+    figure, panels = sheet(list(kinds), [key], "time", "", columns=1, left=0.85,
+                           height=ROW_HEIGHT * (len(distances) + 1))
+    for panel, own in zip(panels, kinds.values()):
+        log_axis(panel, "x", column(costs, "ns"))
+        panel.set(yticks=range(len(distances)), yticklabels=[DISTANCES[name] for name in distances],
+                  ylim=(len(distances) - 0.4, -0.6))
+        for row, name in enumerate(distances):
+            operation_row(panel, row, [cost for cost in own if cost["distance"] == name], styles)
+    return figure
+
+
+def distance_plots(summary: Record) -> list[Plot]:
+    costs = [{**cost, "kind": kind, "distance": distance, "best": False}
+             for prefix, kind in AT_DISTANCE.items() for distance in DISTANCES
+             for cost in section(summary, "costs") if cost["operation"] == f"{prefix}-{distance}"]
+    return [Plot("distance", "costs", "c over the distance between cores", words.processor(summary),
+                 "Medians with 95% intervals, from the first CPU to one at each distance. A "
+                 "hand-off is a dependency whose two tasks are held on those two CPUs.",
+                 partial(distance_figure, costs))] if costs else []
+
+
 def plots(summary: Record) -> list[Plot]:
     kinds = [
         ("costs", "operations", operations_figure, "What single operations cost",
@@ -92,4 +123,5 @@ def plots(summary: Record) -> list[Plot]:
     ]
     return [Plot(name, "costs", title, words.processor(summary), caption,
                  partial(figure, section(summary, member)))
-            for member, name, figure, title, caption in kinds if section(summary, member)]
+            for member, name, figure, title, caption in kinds if section(summary, member)
+            ] + distance_plots(summary)

@@ -25,7 +25,8 @@ PLOT_FILE = re.compile(r"""
     ( (efficiency | cost) (-designs | -peers | -shapes)? (-workers-\d+-on-\d+)? (-state-\d+)?
     | peers (-state-\d+)? | operations (-other-state)?
     | (workload | prediction) - (flac | dither | \d+) (-\d+)?
-    | change-\d+ | advice | scaling | amdahl | indirect-cost | wake-latency | timeline
+    | change-\d+ | advice | scaling | cores | distance
+    | amdahl | indirect-cost | wake-latency | timeline
     ) \. (png | svg | pdf)""", re.VERBOSE)
 
 # With the metadata that would make two drawings of one summary differ.

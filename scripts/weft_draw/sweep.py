@@ -49,11 +49,12 @@ def leading_shapes(curves: list[Record]) -> list[Record]:
     return [curve for curve, name in zip(curves, variants) if name in ("", *uneven[:1])] or curves
 
 
-def views(curves: list[Record]) -> list[View]:
-    """The first is the main plot."""
+def views(curves: list[Record], cores: int | None) -> list[View]:
+    """The first is the main plot: on the answer's `cores`, which leave out SMT siblings."""
     # A comparison leads with a worker count that the runs have in common.
     teams = sorted(by_team(synthetic(curves)),
-                   key=lambda team: -len({curve.get("run") for curve in team}))
+                   key=lambda team: (-len({curve.get("run") for curve in team}),
+                                     team[0]["cores"] > (cores or math.inf)))
     if not teams:
         return []
     usual = leading_shapes(teams[0])
@@ -87,9 +88,9 @@ def run_style(run: int) -> Record:
 
 
 def run_note(curve: Record) -> Line2D:
-    latency = curve.get("latency_ns") if curve["cores"] > 1 else None
-    state = f", {words.duration(latency)} between cores" if latency else ""
-    return note(shorten(curve["label"], 28) + state, marker="o", **run_style(curve["run"]))
+    state = f", {words.latency(curve)}" if curve["cores"] > 1 and curve.get("latency_ns") else ""
+    return note(shorten(curve["label"], min(28, 52 - len(state))) + state, marker="o",
+                **run_style(curve["run"]))
 
 
 def with_gaps(points: list[Record]) -> list[Record]:
@@ -159,23 +160,34 @@ def efficiency_figure(curves: list[Record], claimed: list[Record]) -> Figure:
     return figure
 
 
-def scaling_figure(graphs: list[list[Record]], grain: float) -> Figure:
+def scaling_figure(graphs: list[list[Record]], grain: float, cost: bool) -> Figure:
+    """The speed-up, or else c, over the worker count."""
     curves = sorted((curve for own in graphs for curve in own), key=lambda c: int(c["workers"]))
     counts = sorted({curve["workers"] for curve in curves})
     figure, panels = sheet([words.graph(own[0]) for own in graphs],
-                           [executor_notes(curves), [note("one for each core", **GUIDE)]],
-                           "workers", "speed-up")
+                           [executor_notes(curves),
+                            [note("c = g/9, for 90%" if cost else "one for each core", **GUIDE)]],
+                           "workers", "c" if cost else "speed-up")
+
+    def at_grain(line: list[Record]) -> list[Record]:
+        return [{**first(p for p in curve["points"] if p["grain_ns"] == grain),
+                 "workers": curve["workers"]} for curve in line]
+
     for panel, own in zip(panels, graphs):
         log_axis(panel, "x", counts, words.number)
         label_ticks(panel.xaxis, words.number)
-        panel.set(xlim=(counts[0] / 1.1, counts[-1] * 1.1), xticks=counts,
-                  ylim=(0, 1.06 * max(column(curves, "cores"))))
-        panel.plot(column(curves, "workers"), column(curves, "cores"), **GUIDE)
+        panel.set(xlim=(counts[0] / 1.1, counts[-1] * 1.1), xticks=counts)
+        panel.tick_params("x", labelrotation=90 if counts[-1] > 16 else 0)
+        if cost:
+            log_axis(panel, "y", [grain / 9, *column(at_grain(curves), "c_ns")])
+            panel.axhline(grain / 9, **GUIDE)
+        else:
+            panel.set_ylim(0, 1.06 * max(column(curves, "cores")))
+            panel.plot(column(curves, "workers"), column(curves, "cores"), **GUIDE)
         rising = [curve for curve in curves if curve in own]
+        members = ("c_ns", "c_ci_ns") if cost else ("speedup", "speedup_ci")
         for name, line in group(rising, lambda curve: str(curve["executor"])).items():
-            points = [{**first(p for p in curve["points"] if p["grain_ns"] == grain),
-                       "workers": curve["workers"]} for curve in line]
-            series(panel, name, points, "workers", "speedup", "speedup_ci")
+            series(panel, name, at_grain(line), "workers", *members)
     return figure
 
 
@@ -190,7 +202,11 @@ def scaling_plots(summary: Record) -> list[Plot]:
     return [Plot("scaling", "sweep", f"Speed-up with tasks of {words.duration(grain)}",
                  words.processor(summary), "Against the serial loop, with 95% intervals. Each "
                  "graph's width grows with the number of cores.",
-                 partial(scaling_figure, graphs, grain))]
+                 partial(scaling_figure, graphs, grain, False)),
+            Plot("cores", "sweep", f"c over the cores, with tasks of {words.duration(grain)}",
+                 words.processor(summary), "The core time lost for each task, with 95% intervals. "
+                 "A level line scales perfectly. Workers fill one cache and one socket before the "
+                 "next.", partial(scaling_figure, graphs, grain, True))]
 
 
 def caption(curves: list[Record]) -> str:
@@ -205,12 +221,12 @@ def plots(summary: Record) -> list[Plot]:
     curves = section(summary, "curves") + [
         {**curve, "run": index, "label": run["label"]}
         for index, run in enumerate(runs) for curve in section(run, "curves")]
-    claimed = [claim for claim in section(summary.get("headline") or {}, "claimed")
-               if claim.get("c_ns")]
+    headline = summary.get("headline") or {}
+    claimed = [claim for claim in section(headline, "claimed") if claim.get("c_ns")]
     return [Plot(f"efficiency{view.name}",
                  "peers" if view.name == "-peers" and not runs else
                  "sweep" if view.name else "answer",
                  f"Efficiency: {view.topic}" if view.name else "How small can a task be?",
                  words.setting(summary, view.curves[0]), caption(view.curves),
                  partial(efficiency_figure, view.curves, [] if view.name else claimed))
-            for view in views(curves)] + scaling_plots(summary)
+            for view in views(curves, headline.get("cores"))] + scaling_plots(summary)

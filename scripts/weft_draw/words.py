@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-from .summary import Record, section
+from .summary import Record, first, section
 
 UNKNOWN = "–"
 
@@ -84,11 +84,24 @@ def processor(summary: Record) -> str:
     return str((cpu.get("model") if isinstance(cpu, dict) else cpu) or "")
 
 
+def latency(curve: Record) -> str:
+    """The first two of many cores are neighbours, and do not speak for the rest."""
+    near, far = curve["latency_ns"], curve.get("far_latency_ns")
+    if curve["cores"] <= 2:
+        return f"{duration(near)} from core to core"
+    if near and far:
+        return f"{interval(sorted([near, far]), duration)} from core to core"
+    return f"{duration(near)} between the first two"
+
+
 def setting(summary: Record, record: Record) -> str:
     """Where a curve or a ratio was measured: processor, cores and latency state."""
     parts = [processor(summary), team(record)]
     states = section(summary, "latency_states")
     state = record.get("state")
     if record["cores"] > 1 and state is not None and 0 <= state < len(states):
-        parts.append(f"{duration(states[state]['latency_ns'])} from core to core")
+        alike = [curve for curve in section(summary, "curves")
+                 if (curve["cores"], curve.get("state")) == (record["cores"], state)]
+        parts.append(latency({**first(alike), "cores": record["cores"],
+                              "latency_ns": states[state]["latency_ns"]}))
     return " · ".join(filter(None, parts))

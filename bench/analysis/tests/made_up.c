@@ -43,17 +43,18 @@ sample made_up_sample(made_up of, double grain_ns, double efficiency, long round
                    .shape = lasting_format("{%s\"width\":%d}", of.uneven ? "\"imbalance\":4," : "",
                                            of.width ? of.width : 8),
                    .variant = of.uneven ? "imbalance 4" : "",
-                   .workers = 2,
-                   .cores = 2};
+                   .workers = of.cores ? of.cores : 2,
+                   .cores = of.cores ? of.cores : 2};
     s.executor = of.executor ? of.executor : "fibers";
     s.round = s.block = round;
     s.grain_ns = grain_ns;
     s.segments = 1000;
     s.serial_ns = s.segments * grain_ns;
-    s.wall_ns = s.serial_ns / efficiency / 2;
+    s.wall_ns = s.serial_ns / efficiency / (double)s.graph.cores;
     s.futex_calls = s.segments * of.futex_calls;
     s.threads = 16;
     s.conditions.latency_ns = of.latency_ns > 0 ? of.latency_ns : 50;
+    s.conditions.far_latency_ns = of.far_latency_ns > 0 ? of.far_latency_ns : NAN;
     return s;
 }
 

@@ -7,16 +7,16 @@
 #include <stdint.h>
 
 /* Zeroed fields mean: "fibers" on equal tasks of "pipeline", width 8, slope 1, 9 rounds, no noise,
- * 50 ns from core to core. */
+ * two cores, 50 ns from core to core. */
 typedef struct made_up {
     const char *executor, *scenario;
     bool uneven;
-    int width;
+    int width, cores;
     double c_ns, slope;
     int first_round, rounds;
     double noise;       /* each time is off by up to this share */
     double block_noise; /* likewise, but the same for all executors of a block */
-    double latency_ns;
+    double latency_ns, far_latency_ns;
     double futex_calls; /* for each segment */
     uint64_t seed;
 } made_up;
@@ -28,7 +28,7 @@ results made_up_results(void);
 /* Of `weft-bench claims` on two of eight CPUs, or with these members in its record. */
 results made_up_claims(const char *members);
 
-/* One sample of the curve on two cores. */
+/* One sample of the curve. */
 sample made_up_sample(made_up of, double grain_ns, double efficiency, long round);
 /* Adds the whole curve, and finds the states anew. */
 void made_up_add(results *r, made_up of);

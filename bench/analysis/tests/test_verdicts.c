@@ -5,6 +5,7 @@
 
 #include <criterion/criterion.h>
 #include <math.h>
+#include <string.h>
 
 static results made;
 static json_t *document;
@@ -482,4 +483,46 @@ Test(verdicts, a_percentile_of_wake_latency_needs_delays_enough)
     cr_expect_eq(field_number(point, "p50_ns"), 20);
     cr_expect_eq(field_number(point, "p90_ns"), 90);
     cr_expect(isnan(field_number(point, "p99_ns")));
+}
+
+static const char twenty_cpus[] = "{\"cpus\":[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19]}";
+
+Test(verdicts, g90_is_judged_on_the_most_cores_that_the_graph_allows)
+{
+    made = made_up_claims(twenty_cpus);
+    const int counts[] = {2, 16, 20};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        made_up of = {.scenario = "wavefront", .cores = counts[i], .c_ns = i < 2 ? 50 : 500};
+        made_up_add(run(), of);
+        of.scenario = "tree";
+        made_up_add(run(), of);
+    }
+    /* The chain allows 1000 / (1000 / 8 + 50 P): 108% on 16 cores and 89% on 20. */
+    expect("g90.fibers.wavefront", "consistent");
+    cr_expect_eq(field_number(row("g90.fibers.wavefront"), "cores"), 16);
+    expect("g90.fibers.tree", "higher");
+    cr_expect_eq(field_number(row_in("verdicts", "g90"), "cores"), 20);
+    cr_expect_str_eq(field_text(row_in("verdicts", "g90"), "other_cores"),
+                     "fibers on wavefront at 16 cores");
+}
+
+Test(verdicts, g90_is_not_testable_where_the_graph_never_allows_it)
+{
+    made = made_up_claims(twenty_cpus);
+    made_up_add(run(), (made_up){.scenario = "wavefront", .cores = 20, .c_ns = 500});
+    expect("g90.fibers.wavefront", "not-testable");
+    made_up_add(run(), (made_up){.scenario = "wavefront", .c_ns = 500, .latency_ns = 900});
+    expect("g90.fibers.wavefront", "higher");
+}
+
+Test(verdicts, the_first_two_of_many_cores_do_not_speak_for_all)
+{
+    const char *const captions[] = {"50 ns between the first two", "50 ns to 240 ns from core"};
+    for (int far = 0; far < 2; far++) {
+        made = made_up_claims(twenty_cpus);
+        made_up_add(run(), (made_up){.cores = 20, .c_ns = 50, .far_latency_ns = 240 * far});
+        row("g90.fibers.pipeline");
+        const char *line = json_string_value(json_array_get(json_object_get(document, "screen"), 0));
+        cr_expect_not_null(strstr(line, captions[far]), "%s", line);
+    }
 }
