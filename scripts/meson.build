@@ -32,4 +32,11 @@ if build_tests
       timeout: 600,
     )
   endforeach
+  test(
+    'cluster',
+    find_program('tests/run'),
+    args: [draw_python, files('tests/test_cluster.py')],
+    suite: 'slow',
+    timeout: 600,
+  )
 endif

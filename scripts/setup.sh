@@ -59,6 +59,10 @@ slow       wine                   has_program wine wineserver
 slow       wine64                 wine --version
 slow       valgrind               has_program valgrind
 slow       gdb                    has_program gdb
+slow       munge                  has_daemon munged
+slow       slurmctld              has_daemon slurmctld
+slow       slurmd                 has_daemon slurmd
+slow       slurm-client           has_program sbatch
 lint       clang-format           has_program clang-format
 lint       clang-tidy             has_program clang-tidy
 lint       clang                  has_program clang
@@ -73,6 +77,7 @@ lint       shellcheck             has_program shellcheck
 '
 
 has_program() { hash "$@"; }
+has_daemon() { PATH=$PATH:/usr/sbin hash "$1"; }
 has_library() { pkg-config --exists "$1"; }
 has_crate() { compgen -G "/usr/share/cargo/registry/$1-[0-9]*"; }
 links() { echo 'int main(void) { return 0; }' | "$1" -x c - -o /dev/null "${@:2}"; }
@@ -132,6 +137,36 @@ provide() {
     fi
     [[ ${#absent[@]} -eq 0 ]] || say "going on without these Debian packages: ${absent[*]}"
 }
+
+# use_conda "GROUP...": puts the packages of environment.yml first on the PATH. It installs them
+# only if the groups lack something, and this is not root with apt. Fails if they are not in use.
+# The environment is not activated, since that would add compiler flags to what is measured.
+use_conda() {
+    local prefix=$root/.conda/$HOSTTYPE
+    if [[ ! -f $prefix/complete ]]; then
+        [[ -n $(missing "$1") ]] || return
+        if has_program apt-get 2>/dev/null && [[ $(id -u) == 0 ]]; then return 1; fi
+        create_conda "$prefix" || return
+    fi
+    export PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
+    export CC=$prefix/bin/cc CXX=$prefix/bin/c++ BOOST_ROOT=$prefix
+}
+
+# Under a lock, since a cluster's jobs share the checkout.
+create_conda() (
+    if has_program micromamba 2>/dev/null; then
+        create=(micromamba create -y)
+    elif has_program "${CONDA_EXE:-conda}" 2>/dev/null; then
+        create=("${CONDA_EXE:-conda}" env create)
+    else
+        return 1
+    fi
+    mkdir -p "${1%/*}" && exec 9>"$1.lock" && flock 9 || return
+    [[ ! -f $1/complete ]] || return 0
+    say "installing the packages of environment.yml in ${1#"$PWD"/}"
+    rm -rf "$1"
+    logged "${create[@]}" -p "$1" -f "$root/environment.yml" && : >"$1/complete"
+)
 
 # The Java peer needs JDK 21, which Debian 12 lacks. With micromamba, conda-forge's goes into .jdk.
 provide_jdk() {

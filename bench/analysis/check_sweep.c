@@ -72,10 +72,9 @@ finding measure_g90(const evidence *e, subject s)
     if (c == most)
         return g90_of(e, c);
 
-    const char *why = lasting_format("on %ld cores the graph itself allows only %s at %s",
-                                     most->graph.cores,
-                                     show_percent(allowed_efficiency(most, g_ns)).text,
-                                     show_duration(g_ns).text);
+    const char *why =
+        lasting_format("on %ld cores the graph itself allows only %s at %s", most->graph.cores,
+                       show_percent(allowed_efficiency(most, g_ns)).text, show_duration(g_ns).text);
     if (!c)
         return demoted((finding){.measured = NO_ESTIMATE}, UNTESTABLE, why);
     finding f = g90_of(e, c);

@@ -152,7 +152,9 @@ static void add_check(check_list *checks, const evidence *e, const claim *of,
                .variant = s.variant,
                .claimed_value = part->claimed_value > 0 ? part->claimed_value : NAN,
                .rule = part->rule,
-               .cores = f.cores ? f.cores : *s.scenario ? s.cores : 0,
+               .cores = f.cores       ? f.cores
+                        : *s.scenario ? s.cores
+                                      : 0,
                .counts = strcmp(s.name, "fibers-shared") != 0};
     decide(&c, part, f);
     APPEND(*checks, c);

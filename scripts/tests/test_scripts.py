@@ -26,7 +26,7 @@ class Machine:
         self.bin, self.checkout, self.log = folder / "bin", folder / "my clone", folder / "log"
         self.bin.mkdir()
         self.log.touch()
-        for name in ("bash", "cat", "cp", "dirname", "env", "readlink", "rm"):
+        for name in ("bash", "cat", "cp", "dirname", "env", "flock", "mkdir", "readlink", "rm"):
             (self.bin / name).symlink_to(shutil.which(name))
         (self.bin / "python3").symlink_to(sys.executable)
         for name in ("scripts/setup.sh", "scripts/reproduce", "scripts/lint", ".ci/run"):
@@ -137,3 +137,20 @@ def test_lint_fails_when_a_tool_is_missing_or_objects(machine):
     for status in (0, 1):
         machine.has("shellcheck", f"exit {status}")
         assert machine.run("scripts/lint", ".ci/run").returncode == status
+
+
+@pytest.mark.parametrize("tool", ["micromamba", "conda"])
+def test_without_root_the_packages_come_from_conda_once(machine, tool, monkeypatch):
+    monkeypatch.delenv("CONDA_EXE", raising=False)
+    with (machine.checkout / "scripts/setup.sh").open("a") as setup:
+        setup.write("packages='build meson-package has_program meson'\n")
+    machine.has_apt(user=1000)
+    machine.has("sudo")
+    script(machine.checkout / "meson", 'echo "$CC"')
+    machine.has(tool, 'bin=${*: -3:1}/bin; mkdir -p "$bin"; cp meson "$bin"')
+    script(machine.checkout / "build-release/bench/weft-bench", "")
+    for _ in range(2):
+        assert machine.run("scripts/reproduce").returncode == 0
+    called, = machine.log.read_text().splitlines()
+    assert called.startswith(tool) and called.endswith("environment.yml")
+    assert "/.conda/" in (machine.checkout / "setup.log").read_text()

@@ -522,7 +522,8 @@ Test(verdicts, the_first_two_of_many_cores_do_not_speak_for_all)
         made = made_up_claims(twenty_cpus);
         made_up_add(run(), (made_up){.cores = 20, .c_ns = 50, .far_latency_ns = 240 * far});
         row("g90.fibers.pipeline");
-        const char *line = json_string_value(json_array_get(json_object_get(document, "screen"), 0));
+        const char *line =
+            json_string_value(json_array_get(json_object_get(document, "screen"), 0));
         cr_expect_not_null(strstr(line, captions[far]), "%s", line);
     }
 }
