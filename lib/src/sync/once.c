@@ -2,6 +2,7 @@
 #include <weft.h>
 
 #include "base/atomic.h"
+#include "os/fatal.h"
 
 static inline void unlock(weft_mutex *const *mutex)
 {
@@ -10,6 +11,8 @@ static inline void unlock(weft_mutex *const *mutex)
 
 static NOINLINE void call_or_wait(weft_once *once, weft_fn *fn, void *arg)
 {
+    if (!fn)
+        wf_fatal("weft_call_once: no function");
     weft_mutex_lock(&once->mutex_);
     /* Also runs if `fn` throws, which leaves the call to the next caller. */
     __attribute__((cleanup(unlock), unused)) weft_mutex *const held = &once->mutex_;

@@ -143,6 +143,12 @@ MISUSE(weft_blocking, without_a_function, ANYWHERE)
     weft_blocking(NULL, NULL);
 }
 
+MISUSE(weft_call_once, without_a_function, ANYWHERE)
+{
+    weft_once once = {0};
+    weft_call_once(&once, NULL, NULL);
+}
+
 #if SIZE_MAX > INT64_MAX
 MISUSE(weft_for, with_more_ranges_than_a_counter_holds, IN_JOB)
 {
