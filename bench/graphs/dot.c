@@ -72,8 +72,11 @@ static Agraph_t *parse(struct draft *draft)
         draft_refuse(draft, "nests or chains more in one statement than Graphviz can parse; write "
                             "an edge to a statement");
     } else if (error) {
-        draft_refuse(draft, "is neither a Chrome trace nor valid DOT: %.*s",
-                     (int)strcspn(error, "\n\r\x1b"), error);
+        bool unquoted = source.errors && strstr(source.errors, "badly delimited number");
+        draft_refuse(draft, "is neither a Chrome trace nor valid DOT: %.*s%s",
+                     (int)strcspn(error, "\n\r\x1b"), error,
+                     unquoted ? "; a number with a unit needs quotes, as in duration=\"12us\""
+                              : "");
     } else if (graphs > 1) {
         draft_refuse(draft, "holds %zu graphs; give one at a time", graphs);
     } else {

@@ -124,6 +124,7 @@ Test(graph_files, bad_dot_is_refused_with_its_cause)
     expect_refusal("digraph { a [label='open }", "DOT");
     expect_refusal("digraph { a } digraph { b }", "2 graphs");
     expect_refusal("digraph { a [duration=12] }", "task 'a': '12' has no unit");
+    expect_refusal("digraph { a [duration=12us] }", "needs quotes");
     expect_refusal("digraph { a [duration='-1us'] }", "out of range");
     expect_refusal("digraph { a [duration=0] }", "no work");
     expect_refusal("digraph { }", "no tasks");

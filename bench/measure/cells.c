@@ -262,7 +262,7 @@ static char **input_refusals(const struct scenario *const *chosen, size_t count,
         append_text(&causes, "; ", refusals[i]);
     }
     if (input && !taken)
-        fail(STATUS_USAGE, "--input: %s",
+        fail(STATUS_USAGE, "--input: %s; for a task graph, give --scenario graph",
              causes ? causes : "none of the chosen scenarios reads a file");
     free(causes);
     return refusals;

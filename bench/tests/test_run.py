@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import socket
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -192,6 +193,7 @@ def test_results_are_never_overwritten_unasked(bench):
     ("--scenario tree --grain 1s", "takes too long"),
     ("--scenario tree --buffer 4", "--buffer changes none"),
     ("--scenario tree --input /dev/zero", "regular file"),
+    (f"--scenario tree --input {sys.executable}", "give --scenario graph"),
     ("--scenario tree --width 65536 --working-set 1GiB --grain 50ns", "lower its width"),
     ("--rounds 10000", "limit of 100000 samples"),
     ("--resume", "is out a result folder?"),
