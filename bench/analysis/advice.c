@@ -10,6 +10,8 @@
 static const double ENOUGH = 0.95;
 /* A speed-up below this does not repay threads. */
 static const double LEAST_SPEEDUP = 1.1;
+/* A speed-up of more than this for each core shows that the serial loop was held up. */
+static const double MOST_EFFICIENCY = 1.25;
 /* Of a program's time: waits that take less leave it 90% efficient, and repay no rewrite. */
 static const double LEAST_SAVING = 0.1;
 /* Of the cores' time. */
@@ -122,6 +124,10 @@ static void advise_on_graph(advice *a, const curve_list *curves)
                                  show_percent(graph->span_ns / graph->work_ns).text));
     else if (graph->cores < 2)
         recommend(a, "unknown", "One core cannot show a speed-up. Run this on the target machine.");
+    else if (best > MOST_EFFICIENCY * graph->cores)
+        recommend(a, "unknown",
+                  "A speed-up exceeds the number of cores, so the replay was disturbed. Run this "
+                  "again on an idle machine.");
     else if (best < LEAST_SPEEDUP)
         recommend(a, "too-fine",
                   "No executor gains much over a plain loop. Merge tasks into larger ones, or keep "

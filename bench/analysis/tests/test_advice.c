@@ -66,6 +66,14 @@ Test(advice, names_the_simplest_design_that_comes_near_the_best)
     cr_assert_str_eq(verdict_at(50), "too-fine");
 }
 
+Test(advice, an_impossible_speedup_gives_no_advice)
+{
+    add_curve("fibers", 1000, 100, 1);
+    add_curve("pool", 1000, 100, 3);
+    subject of = graph_of(1000, 1000);
+    cr_assert_str_eq(advised(&of).verdict, "unknown");
+}
+
 Test(advice, a_scaled_down_graph_sheds_costs_but_not_bad_scheduling)
 {
     add_curve("threads", 100e3, 30e3, 1);
