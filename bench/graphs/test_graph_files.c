@@ -147,9 +147,13 @@ Test(graph_files, every_form_of_a_trace_gives_the_same_graph)
 #define DIAMOND                                                                                    \
     SLICE(1, 0, 10)                                                                                \
     SLICE(2, 12, 20)                                                                               \
-    SLICE(1, 11, 5) EVENT(B, 1, 40, "") EVENT(E, 1, 50, "") FLOW(1, 1, 10, 2, 12)                  \
-        FLOW(2, 1, 0, 1, 11) FLOW('0x3', 2, 32, 1, 40) EVENT(s, 1, 16, ",'id2':{'local':'4'}")     \
-            EVENT(f, 1, 30, ",'id2':{'local':'4'}")
+    SLICE(1, 11, 5)                                                                                \
+    EVENT(B, 1, 40, "")                                                                            \
+    EVENT(E, 1, 50, "")                                                                            \
+    FLOW(1, 1, 10, 2, 12)                                                                          \
+    FLOW(2, 1, 0, 1, 11)                                                                           \
+    FLOW('0x3', 2, 32, 1, 40)                                                                      \
+    EVENT(s, 1, 16, ",'id2':{'local':'4'}") EVENT(f, 1, 30, ",'id2':{'local':'4'}")
     const char *forms[] = {"[" DIAMOND LAST "]", "[" DIAMOND, "[" DIAMOND "\n]\n", "[" DIAMOND LAST,
                            "{'meta':[{'ph':'X'}],'traceEvents':[" DIAMOND LAST "],'x':{}}"};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
