@@ -48,6 +48,9 @@ const char *executor_refusal(const struct executor *executor, const struct scena
 /* The CPU of each worker, or NULL if they are to float. */
 const int *worker_cpus(const struct sample_request *request);
 
+/* Whether workers outnumber cores. One that spins should then yield its core, as libweft's do. */
+bool is_crowded(const struct sample_request *request);
+
 /* sample_take, with an executor from a NULL-ended list or the serial one. */
 bool sample_take_from(const struct executor *const *list, const struct sample_request *request,
                       struct sample_reply *reply, struct failure *failure);

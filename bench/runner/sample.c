@@ -47,9 +47,14 @@ const char *executor_refusal(const struct executor *executor, const struct scena
     return executor->refusal ? executor->refusal(scenario) : NULL;
 }
 
+bool is_crowded(const struct sample_request *request)
+{
+    return request->workers > request->graph.cores;
+}
+
 const int *worker_cpus(const struct sample_request *request)
 {
-    return request->workers <= request->graph.cores ? request->cpus : NULL;
+    return is_crowded(request) ? NULL : request->cpus;
 }
 
 static const struct executor *find_executor(const struct executor *const *list, const char *name)

@@ -60,9 +60,9 @@ private:
     static inline thread_local Stacks &own = *new Stacks;
 };
 
-template <class Fn> fibers::fiber launch(Fn fn)
+template <class Fn> fibers::fiber launch(Fn fn, fibers::launch policy = fibers::launch::post)
 {
-    return fibers::fiber(std::allocator_arg, PooledStack(), fn);
+    return fibers::fiber(policy, std::allocator_arg, PooledStack(), fn);
 }
 
 template <class Fn> void run_fibers(size_t count, Fn fn)
@@ -75,14 +75,32 @@ template <class Fn> void run_fibers(size_t count, Fn fn)
         fiber.join();
 }
 
+// Boost's algorithms either spin without end, or sleep through work that they could take.
+template <class Algorithm> struct Yielding : Algorithm {
+    using Algorithm::Algorithm;
+
+    void suspend_until(const std::chrono::steady_clock::time_point &) noexcept override
+    {
+        std::this_thread::yield();
+    }
+};
+
+template <class Algorithm, class... Args> void install(bool crowded, Args... args)
+{
+    if (crowded)
+        fibers::use_scheduling_algorithm<Yielding<Algorithm>>(args...);
+    else
+        fibers::use_scheduling_algorithm<Algorithm>(args...);
+}
+
 void choose_algorithm(const sample_request &request)
 {
     if (request.workers == 1)
         return; // the default; a lone thief would look for a victim forever
     if (scenario_find(request.scenario) == &wavefront_scenario)
-        fibers::use_scheduling_algorithm<fibers::algo::shared_work>();
+        install<fibers::algo::shared_work>(is_crowded(&request));
     else
-        fibers::use_scheduling_algorithm<fibers::algo::work_stealing>(request.workers);
+        install<fibers::algo::work_stealing>(is_crowded(&request), request.workers);
 }
 
 int host(const sample_request *request, task_fn *body, void *arg)
@@ -114,7 +132,8 @@ uint64_t sum_leaves(const tree &graph, size_t begin, size_t end)
         return tree_leaf(&graph, begin);
     size_t middle = begin + (end - begin) / 2;
     uint64_t right = 0;
-    fibers::fiber half = launch([&] { right = sum_leaves(graph, middle, end); });
+    fibers::fiber half =
+        launch([&] { right = sum_leaves(graph, middle, end); }, fibers::launch::dispatch);
     uint64_t left = sum_leaves(graph, begin, middle);
     half.join();
     return left + right;

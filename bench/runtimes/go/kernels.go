@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
 	"runtime"
 	"sync"
@@ -164,6 +165,10 @@ func takeProbe(r *request) (object, error) {
 		return nil, err
 	}
 	run := create(r.Parameter)
+	// The first runs also grow the heap and the pools of goroutines and stacks.
+	for start := time.Now(); float64(time.Since(start)) < math.Min(20*r.DurationNs, 1e8); {
+		run(1)
+	}
 	outlastMonitor()
 	for count, warm := uint64(1), false; ; {
 		start := time.Now()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"sort"
 	"strconv"
 	"syscall"
@@ -192,6 +193,10 @@ func answer() (object, error) {
 }
 
 func main() {
+	// With so little live data, the default would collect after every 4 MB.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(1600)
+	}
 	reply, err := answer()
 	if err != nil {
 		reply = object{"error": err.Error()}

@@ -16,7 +16,10 @@ final class Flow {
 
   private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(long[].class);
 
-  // The words of a task's line in `cells`. Its output is the first.
+  // An array is not aligned to cache lines, so tasks lie two lines apart in `cells`.
+  private static final int STRIDE = 2 * Work.LINE_WORDS;
+
+  // The words of a task there. Its output is the first.
   private static final int LAP = 1;
   private static final int MISSING = 2;
 
@@ -33,12 +36,12 @@ final class Flow {
     this.laps = laps;
     this.inputs = inputs;
     outputs = new int[tasks][];
-    cells = new long[tasks * Work.LINE_WORDS];
+    cells = new long[tasks * STRIDE];
     int[] readers = new int[tasks];
     for (int task = 0; task < tasks; task++) {
       for (int input : inputs[task]) {
         readers[input]++;
-        cells[task * Work.LINE_WORDS + MISSING] += input < task ? 1 : 0;
+        cells[task * STRIDE + MISSING] += input < task ? 1 : 0;
       }
     }
     Arrays.setAll(outputs, task -> new int[readers[task]]);
@@ -47,13 +50,13 @@ final class Flow {
         outputs[input][--readers[input]] = task;
       }
     }
-    sources = IntStream.range(0, tasks).filter(t -> cells[t * Work.LINE_WORDS + MISSING] == 0)
+    sources = IntStream.range(0, tasks).filter(t -> cells[t * STRIDE + MISSING] == 0)
         .toArray();
     sinks = new CountDownLatch((int) IntStream.range(0, tasks).filter(this::isSink).count());
   }
 
   long output(int task) {
-    return cells[task * Work.LINE_WORDS];
+    return cells[task * STRIDE];
   }
 
   long sumOfInputs(int task) {
@@ -74,7 +77,7 @@ final class Flow {
     }
     for (long lap = 0; !parallel && lap < laps; lap++) {
       for (int task = 0; task < inputs.length; task++) {
-        cells[task * Work.LINE_WORDS] = body.run(task, lap);
+        cells[task * STRIDE] = body.run(task, lap);
       }
     }
   }
@@ -83,15 +86,20 @@ final class Flow {
     return outputs[task][outputs[task].length - 1] <= task;
   }
 
+  /** True for a task's last input, which the first load spares a locked instruction. */
+  private boolean arrive(int counter) {
+    return (long) CELL.getAcquire(cells, counter) == 1
+        || (long) CELL.getAndAdd(cells, counter, -1L) == 1;
+  }
+
   /** Returns one task that this one has released, or -1. Any others get virtual threads. */
   private int runReleased(int task) {
-    long lap = cells[task * Work.LINE_WORDS + LAP]++;
-    cells[task * Work.LINE_WORDS + MISSING] = inputs[task].length;
-    cells[task * Work.LINE_WORDS] = body.run(task, lap);
+    long lap = cells[task * STRIDE + LAP]++;
+    cells[task * STRIDE + MISSING] = inputs[task].length;
+    cells[task * STRIDE] = body.run(task, lap);
     int kept = -1;
     for (int next : outputs[task]) {
-      if ((next > task || lap + 1 < laps)
-          && (long) CELL.getAndAdd(cells, next * Work.LINE_WORDS + MISSING, -1L) == 1) {
+      if ((next > task || lap + 1 < laps) && arrive(next * STRIDE + MISSING)) {
         if (kept >= 0) {
           start(kept);
         }

@@ -12,7 +12,7 @@ namespace
 // The runtime keeps its threads, each with its number, from one region to the next.
 int host(const sample_request *request, task_fn *body, void *arg)
 {
-    surplus_workers = request->workers > request->graph.cores;
+    surplus_workers = is_crowded(request);
     omp_set_dynamic(0);
     omp_set_num_threads(static_cast<int>(request->workers));
 #pragma omp parallel

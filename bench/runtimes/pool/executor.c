@@ -15,7 +15,7 @@
 #include "runner/tally.h"
 #include "runtimes/threads/futex_signal.h"
 
-/* As long as an idle worker of libweft looks for work. */
+/* The longest that an idle worker of libweft looks for work. */
 #define SPIN_NS 50000
 
 typedef void signal_fn(struct task_signal *signal, uint64_t n);
@@ -362,7 +362,7 @@ static int host_fixed(const struct sample_request *request, task_fn *body, void 
 static int host_spinning(const struct sample_request *request, task_fn *body, void *arg)
 {
     struct policy policy = {spinning_post, spinning_wait, spinning_wait, spinning_idle, false};
-    spinning_set_limit(request->spin_ns ? request->spin_ns : SPIN_NS);
+    spinning_set_policy(request->spin_ns ? request->spin_ns : SPIN_NS, is_crowded(request));
     return host(request, policy, body, arg);
 }
 

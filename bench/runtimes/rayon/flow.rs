@@ -15,6 +15,10 @@ struct Cell {
     missing: AtomicUsize,
 }
 
+/// Keeps what all workers read off the cache line of the scope's counter, which is on the same stack.
+#[repr(align(64))]
+struct Apart<T>(T);
+
 pub struct Flow {
     laps: u64,
     inputs: Vec<Vec<usize>>,
@@ -63,7 +67,8 @@ impl Flow {
             }
             return;
         }
-        let body = &body;
+        let apart = Apart(body);
+        let body = &apart.0;
         rayon::scope(|scope| {
             for &task in self.sources.iter().rev() {
                 scope.spawn(move |scope| self.follow(scope, task, body));

@@ -65,7 +65,7 @@ static struct scheduler {
     size_t fibers;
     OWN_LINE int sleepers; /* that nobody has set out to wake */
     int wakes;             /* the futex: wake-ups that no sleeper has taken yet */
-    bool stopping;
+    bool stopping, crowded;
     struct worker *workers;
     size_t worker_count, arrived;
     const int *cpus;
@@ -164,6 +164,8 @@ static void idle(void)
         spin_pause();
         if (spins % 64 != 0)
             continue;
+        if (scheduler.crowded)
+            sched_yield();
         if (deadline == 0)
             deadline = clock_ns() + IDLE_SPIN_NS;
         else if (clock_ns() > deadline)
@@ -350,6 +352,8 @@ void shared_run(size_t workers, const int *cpus, void (*root)(void *), void *arg
     scheduler = (struct scheduler){.worker_count = workers, .cpus = cpus, .root = root};
     scheduler.workers = memset(needed(aligned_alloc(CACHE_LINE, bytes)), 0, bytes);
     struct cpu_mask callers_mask = mask_of_caller();
+    scheduler.crowded =
+        !cpus && workers > (size_t)CPU_COUNT_S(sizeof callers_mask, callers_mask.sets);
 
     push_jobs((struct job){.fn = run_root, .arg = arg}, 1, NORMAL);
     for (size_t i = 1; i < workers; i++)

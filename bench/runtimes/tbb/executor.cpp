@@ -60,7 +60,7 @@ void start_workers(int workers)
 int host(const sample_request *request, task_fn *body, void *arg)
 {
     int workers = static_cast<int>(request->workers);
-    surplus_workers = request->workers > request->graph.cores;
+    surplus_workers = is_crowded(request);
     tbb::global_control limit(tbb::global_control::max_allowed_parallelism, workers);
     tbb::task_arena arena(workers);
     Pinner pinner(arena, worker_cpus(request));
@@ -73,7 +73,7 @@ int host(const sample_request *request, task_fn *body, void *arg)
 
 template <class Partitioner> void run_steps(fork_join &graph, Partitioner partitioner)
 {
-    tbb::task_group_context context; // one for all steps
+    OWN_LINE tbb::task_group_context context; // one for all steps
     auto run_tasks = [&graph](const Range &range) {
         for (size_t task = range.begin(); task < range.end(); task++)
             fork_join_task(&graph, task);
@@ -87,6 +87,16 @@ struct OWN_LINE Token {
     uint64_t item, value;
 };
 
+// Every leaf reads this, so it must not share a line with the first worker's running sum.
+struct OWN_LINE AddLeaf {
+    const tree &graph;
+
+    uint64_t operator()(const Range &leaf, uint64_t sum) const
+    {
+        return sum + tree_leaf(&graph, leaf.begin());
+    }
+};
+
 tbb::task_group *flow_tasks;
 
 void spawn(task_fn *fn, void *arg)
@@ -97,7 +107,7 @@ void spawn(task_fn *fn, void *arg)
 void run_as_tasks(void (*start)(void *, const flow_ops *), void *graph)
 {
     static const flow_ops ops = {spawn, [] {}};
-    tbb::task_group tasks;
+    OWN_LINE tbb::task_group tasks;
     flow_tasks = &tasks;
     tasks.run_and_wait([=] { start(graph, &ops); });
     flow_tasks = nullptr;
@@ -160,10 +170,8 @@ void run_graph(dag_run &graph)
 // The simple partitioner halves the range down to single leaves, as the graph asks.
 void run_graph(tree &graph)
 {
-    tbb::task_group_context context;
-    auto add_leaf = [&graph](const Range &leaf, uint64_t sum) {
-        return sum + tree_leaf(&graph, leaf.begin());
-    };
+    OWN_LINE tbb::task_group_context context;
+    const AddLeaf add_leaf = {graph};
     while (graph.repeat < graph.work.length)
         tree_advance(&graph,
                      tbb::parallel_reduce(Range(0, graph.work.tasks), uint64_t{0}, add_leaf,

@@ -229,16 +229,46 @@ void resume()
 }
 
 // A resumable task is how oneTBB waits without holding a thread. It has no timers.
+void await_resumptions(long count)
+{
+    for (; count > 0; count--) {
+        tbb::task::suspend([](tbb::task::suspend_point point) { suspended = point; });
+        stamp_job(nullptr);
+    }
+}
+
 void resumed(probe *p, int)
 {
-    group->run([p] {
-        for (long i = 0; i < p->count; i++) {
-            tbb::task::suspend([](tbb::task::suspend_point point) { suspended = point; });
-            stamp_job(nullptr);
-        }
-    });
+    group->run([p] { await_resumptions(p->count); });
     await_suspension();
     time_under_load(p, loop_of_jobs, resume);
+}
+
+// A worker takes enqueued and resumed tasks only when it has none of its own. It looks for those
+// of a flow graph's node with a priority after every task.
+using urgent_node = tbb::flow::function_node<long>;
+constexpr tbb::flow::node_priority_t URGENT = 1;
+
+void resumed_urgently(probe *p, int)
+{
+    tbb::flow::graph graph;
+    urgent_node waiter(graph, tbb::flow::unlimited, await_resumptions, URGENT);
+    waiter.try_put(p->count);
+    await_suspension();
+    time_under_load(p, loop_of_jobs, resume);
+    graph.wait_for_all();
+}
+
+void put_urgently(probe *p, int)
+{
+    static urgent_node *target;
+    tbb::flow::graph graph;
+    urgent_node stamper(
+        graph, tbb::flow::unlimited, [](long) { stamp_job(nullptr); }, URGENT);
+    target = &stamper;
+    time_under_load(p, loop_of_jobs, [] { target->try_put(0); });
+    graph.wait_for_all();
+    target = nullptr;
 }
 
 void enqueue_stamp()
@@ -304,6 +334,9 @@ extern const probe_row tbb_rows[] = {
     {"loaded-wake", "tbb", &in_arena, resumed},
     {"loaded-timer", "tbb", &in_arena, resumed},
     {"loaded-submit", "tbb", &in_arena, enqueued},
+    {"loaded-wake", "tbb-priority", &in_arena, resumed_urgently},
+    {"loaded-timer", "tbb-priority", &in_arena, resumed_urgently},
+    {"loaded-submit", "tbb-priority", &in_arena, put_urgently},
     {"frames", "tbb", &in_arena, frames},
     {},
 };

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,6 +23,7 @@ struct futex_signal {
 _Static_assert(sizeof(struct futex_signal) <= FUTEX_SIGNAL_BYTES, "as the header says");
 
 static int64_t spin_limit_ns;
+static bool spin_yields;
 
 static bool reached(uint32_t posted, uint64_t n)
 {
@@ -78,9 +80,10 @@ void sleeping_idle(struct task_signal *signal, uint64_t n)
         sleep_until(signal, n, NULL);
 }
 
-void spinning_set_limit(int64_t ns)
+void spinning_set_policy(int64_t limit_ns, bool yields)
 {
-    spin_limit_ns = ns;
+    spin_limit_ns = limit_ns;
+    spin_yields = yields;
 }
 
 /* No fence here, so the poster never stalls for the line that a waiter spins on. In
@@ -99,12 +102,15 @@ void spinning_post(struct task_signal *signal, uint64_t n)
 static bool spin_then_sleep(struct task_signal *signal, uint64_t n)
 {
     int64_t deadline = 0;
+    int spins = spin_yields ? 1 : SPINS_PER_CLOCK_READ;
     for (;;) {
-        for (int spin = 0; spin < SPINS_PER_CLOCK_READ; spin++) {
+        for (int spin = 0; spin < spins; spin++) {
             if (signal_posted(signal, n))
                 return false;
             spin_pause();
         }
+        if (spin_yields)
+            sched_yield();
         if (spin_limit_ns < 0)
             continue;
         int64_t now = clock_ns();

@@ -16,8 +16,9 @@ void sleeping_wait(struct task_signal *signal, uint64_t n);
 /* The same wait, for a thread that is out of work: it does not count as a task's. */
 void sleeping_idle(struct task_signal *signal, uint64_t n);
 
-/* A waiter spins first, for this long; without end if it is negative. */
-void spinning_set_limit(int64_t ns);
+/* A waiter spins first, for this long; without end if it is negative. If it `yields`, it
+ * offers its core to other threads meanwhile. */
+void spinning_set_policy(int64_t limit_ns, bool yields);
 void spinning_post(struct task_signal *signal, uint64_t n);
 void spinning_wait(struct task_signal *signal, uint64_t n);
 void spinning_idle(struct task_signal *signal, uint64_t n);

@@ -66,7 +66,7 @@ static int host(const struct sample_request *request, task_fn *body, void *arg)
         .post = spinning_post,
         .wait = spinning_wait,
     };
-    spinning_set_limit(request->spin_ns ? request->spin_ns : DEFAULT_SPIN_NS);
+    spinning_set_policy(request->spin_ns ? request->spin_ns : DEFAULT_SPIN_NS, is_crowded(request));
     team = team_create(request->workers, true, worker_cpus(request));
     may_deal = true;
     body(arg);
