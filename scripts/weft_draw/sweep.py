@@ -21,6 +21,7 @@ RUN_DASHES = ("solid", "dashed", "dotted", "dashdot")
 
 # Fine enough for the executors to differ, and in every default sweep.
 SCALING_GRAIN_NS = 1000
+DIGIT_WIDTH = 0.055  # in widths of a panel
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,10 @@ def scaling_figure(graphs: list[list[Record]], grain: float, cost: bool) -> Figu
     """The speed-up, or else c, over the worker count."""
     curves = sorted((curve for own in graphs for curve in own), key=lambda c: int(c["workers"]))
     counts = sorted({curve["workers"] for curve in curves})
+    labelled = counts[-1:]
+    for count in reversed(counts):
+        room = (counts[-1] / counts[0]) ** (DIGIT_WIDTH * len(str(labelled[-1])))
+        labelled += [count] if count * room < labelled[-1] else []
     figure, panels = sheet([words.graph(own[0]) for own in graphs],
                            [executor_notes(curves),
                             [note("c = g/9, for 90%" if cost else "one for each core", **GUIDE)]],
@@ -175,9 +180,8 @@ def scaling_figure(graphs: list[list[Record]], grain: float, cost: bool) -> Figu
 
     for panel, own in zip(panels, graphs):
         log_axis(panel, "x", counts, words.number)
-        label_ticks(panel.xaxis, words.number)
+        label_ticks(panel.xaxis, lambda count: words.number(count) if count in labelled else "")
         panel.set(xlim=(counts[0] / 1.1, counts[-1] * 1.1), xticks=counts)
-        panel.tick_params("x", labelrotation=90 if counts[-1] > 16 else 0)
         if cost:
             log_axis(panel, "y", [grain / 9, *column(at_grain(curves), "c_ns")])
             panel.axhline(grain / 9, **GUIDE)
