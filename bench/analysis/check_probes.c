@@ -69,7 +69,8 @@ finding measure_windows_switch(const evidence *e, subject s)
 {
     (void)e;
     (void)s;
-    return demoted(found(NO_ESTIMATE, 0), UNTESTABLE, "Windows fibers do not exist on Linux");
+    return demoted(found(NO_ESTIMATE, 0), UNTESTABLE,
+                   "on Windows, bench/windows/claims.c times it");
 }
 
 finding measure_dependency(const evidence *e, subject s)
