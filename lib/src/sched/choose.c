@@ -210,6 +210,16 @@ static struct choice take_overdue(const struct pass *p)
     return as_newcomer(p, choice, false);
 }
 
+/* A job that has only just yielded wants the others to run, so it lets one turn pass. */
+static struct choice take_long_yielded(const struct pass *p)
+{
+    const struct fiber *first = load_relaxed(&p->w->ready.lists[p->level][LIST_YIELDED].first);
+    const struct fiber **seen = &p->w->fairness.yielded_at_last_turn[p->level];
+    bool waited = first == *seen;
+    *seen = waited ? NULL : first;
+    return waited ? take_listed(p, LIST_YIELDED) : NO_CHOICE;
+}
+
 /* The sources that woken fibers and new jobs could shut out, each in its turn. */
 static struct choice take_out_of_turn(const struct pass *p)
 {
@@ -217,8 +227,10 @@ static struct choice take_out_of_turn(const struct pass *p)
     struct choice choice = NO_CHOICE;
     for (int tried = 0; tried < TURNS && !is_chosen(choice); tried++) {
         int turn = p->w->fairness.next_turn++ % TURNS;
-        if (turn == TURN_OF_PAUSED || turn == TURN_OF_YIELDED)
-            choice = take_listed(p, turn == TURN_OF_PAUSED ? LIST_PAUSED : LIST_YIELDED);
+        if (turn == TURN_OF_PAUSED)
+            choice = take_listed(p, LIST_PAUSED);
+        else if (turn == TURN_OF_YIELDED)
+            choice = take_long_yielded(p);
         else if (turn == TURN_OF_OVERDUE)
             choice = take_overdue(p);
         else if (!p->interrupts)

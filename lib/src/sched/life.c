@@ -289,6 +289,7 @@ void weft_set_spin(weft_scheduler *s, bool on)
 void wf_scheduler_count(const weft_scheduler *s, weft_stats *out)
 {
     *out = (weft_stats){
+        .steals = tally_read(&s->monitor.moved),
         .peak_searchers = (uint64_t)load_relaxed(&s->idle.peak_searchers),
         .shared_writes = load_relaxed(&s->visits_begun),
     };

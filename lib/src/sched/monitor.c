@@ -37,13 +37,17 @@ static void relieve(struct worker *stuck, enum level level)
 {
     weft_scheduler *s = stuck->scheduler;
     struct public_tasks *tasks = &stuck->tasks[level];
-    for (struct fiber *fiber; is_stuck(stuck) && (fiber = wf_steal_fiber(stuck, level, true));)
+    for (struct fiber *fiber; is_stuck(stuck) && (fiber = wf_steal_fiber(stuck, level, true));) {
+        tally_add(&s->monitor.moved, 1);
         wf_post_fiber(s, fiber);
+    }
     struct task task;
-    if (queue_length(&s->for_any.jobs[level]) == 0 &&
-        (wf_queue_take(&tasks->backlog, QUEUE_OLDEST, NULL, &task, 1) ||
-         ring_steal(&tasks->ring, &task)) &&
-        !wf_post_job(s, level, &task, NULL))
+    if (queue_length(&s->for_any.jobs[level]) > 0 ||
+        !(wf_queue_take(&tasks->backlog, QUEUE_OLDEST, NULL, &task, 1) ||
+          ring_steal(&tasks->ring, &task)))
+        return;
+    tally_add(&s->monitor.moved, 1);
+    if (!wf_post_job(s, level, &task, NULL))
         wf_fatal("out of memory for the queue of jobs");
 }
 

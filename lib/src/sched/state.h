@@ -76,6 +76,7 @@ struct worker {
         struct fiber *newcomer; /* cleared by the worker on which it ends */
         uint64_t ring_mark;     /* the ring's next index when it began */
         size_t newcomer_ticks;
+        const struct fiber *yielded_at_last_turn[LEVELS]; /* never dereferenced */
         uint32_t poll_mark; /* the tail of the polled fibers at the last tick */
     } fairness;
 
@@ -183,6 +184,7 @@ struct weft_scheduler {
         bool answered;         /* some worker has passed a boundary since the last tick */
         bool relieving;        /* it may hold a task that is in no queue */
         bool dismissed;
+        uint64_t moved; /* a tally of what it has taken from stuck workers */
         struct wf_thread *thread;
     } monitor;
     struct lock forcing; /* share.c */
