@@ -130,7 +130,6 @@ WEFT_INLINE_ void weft_join_(weft_fn *first, void *first_arg, weft_fn *second, v
     else
         second(second_arg);
     joined = true; /* NOLINT(clang-analyzer-deadcode.DeadStores): the clean-up reads it */
-    (void)joined; /* or an analyser finds that store dead */
 }
 
 WEFT_INLINE_ size_t weft_watch_index_(const void *address)

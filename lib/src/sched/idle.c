@@ -184,7 +184,7 @@ static void hand_over(weft_scheduler *s, int wakes)
         }
 }
 
-/* Each worker that is roused and finds work rouses more, so all are up in logarithmic time. */
+/* Each worker that is roused and finds work rouses more, so the wake-ups form a tree. */
 void wf_idle_end_search(struct worker *w)
 {
     weft_scheduler *s = w->scheduler;

@@ -44,6 +44,7 @@ void wf_post_fiber(weft_scheduler *s, struct fiber *fiber)
     struct inbox *inbox = place == PLACE_ANY    ? &s->for_any
                           : place == PLACE_MAIN ? &s->for_main
                                                 : &s->workers[place].mail;
+    tally_shared_write(current_worker());
     latch_close(&inbox->latch);
     bool first = list_is_empty(&inbox->woken[level]);
     list_append(&inbox->woken[level], fiber);
@@ -55,6 +56,7 @@ struct fiber *wf_inbox_take(struct inbox *inbox, enum level level, const void *d
 {
     if (list_is_empty(&inbox->woken[level]))
         return NULL;
+    tally_shared_write(current_worker());
     latch_close(&inbox->latch);
     struct fiber *fiber = list_take(&inbox->woken[level], done);
     latch_open(&inbox->latch);

@@ -53,22 +53,21 @@ static void relieve(struct worker *stuck, enum level level)
 
 static void relieve_stuck_workers(weft_scheduler *s)
 {
-    store_relaxed(&s->monitor.relieving, true);
-    fence_full();
     wf_force(s, is_stuck);
     for (int i = 0; i < s->worker_count; i++)
         for (enum level level = 0; level < LEVELS && is_stuck(&s->workers[i]); level++)
             if (!has_sleepers(s, level))
                 relieve(&s->workers[i], level);
-    store_release(&s->monitor.relieving, false);
 }
 
 static void tick(weft_scheduler *s)
 {
+    store_relaxed(&s->monitor.relieving, true);
+    fence_full(); /* also between clearing `answered` and reading the bells */
     if (s->worker_count > 1)
         relieve_stuck_workers(s);
+    store_release(&s->monitor.relieving, false);
     wf_counter_allow_plain_ends(wf_now());
-    fence_full();
     wf_ring_all(s, BELL_TICK);
 }
 

@@ -166,10 +166,14 @@ static struct choice spin(struct worker *w)
     struct spin spin = {0};
     struct choice choice = NO_CHOICE;
     unsigned next_look_at_fibers = 0;
+    /* All workers share the count of searchers, so the more they are, the rarer each tries. */
+    unsigned period = 1 + (unsigned)w->scheduler->worker_count / WORKERS_PER_SEARCHER;
     for (unsigned polls = 0; !load_relaxed(&w->sleep.dismissed); polls++) {
-        if (wf_idle_begin_search(w) && w->has_peers) {
+        if ((polls + 1) % period == 0)
+            wf_idle_begin_search(w);
+        if (w->has_peers) {
             /* Such a look takes a latch that the victim needs, so they grow rarer. */
-            bool fibers_too = polls >= next_look_at_fibers;
+            bool fibers_too = w->sleep.searching && polls >= next_look_at_fibers;
             if (fibers_too && polls >= (unsigned)w->search.near_count)
                 next_look_at_fibers = polls + (polls < 2 * BRIEF_POLLS ? polls / 2 : BRIEF_POLLS);
             choice =

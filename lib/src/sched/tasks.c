@@ -203,6 +203,8 @@ bool wf_take_batch(struct worker *w, enum level level, struct queue *queue, enum
 {
     struct task batch[QUEUE_BATCH];
     size_t count = wf_queue_take(queue, end, done, batch, most < QUEUE_BATCH ? most : QUEUE_BATCH);
+    if (queue == &w->scheduler->for_any.jobs[level])
+        tally_shared_write(w);
     if (count == 0)
         return false;
     set_level(w, level);

@@ -77,6 +77,26 @@ ONE_CASE(many_workers, shared_writes_do_not_grow_with_the_work_while_all_are_bus
     CHECK_LE(writes, jobs / 500);
 }
 
+static void submit_one_by_one(void *unused)
+{
+    (void)unused;
+    for (int i = 0; i < 1000; i++) {
+        weft_counter done = {0};
+        CHECK_OK(weft_submit(weft_current(), &(weft_job){.fn = do_nothing}, &done));
+        weft_wait(&done, 0);
+    }
+}
+
+ONE_CASE(many_workers, shared_writes_count_both_ends_of_each_submit)
+{
+    start_scheduler((weft_config){.workers = 1});
+    weft_counter done = {0};
+    spawn(submit_one_by_one, NULL, &done);
+    weft_wait(&done, 0);
+    CHECK_LE(2000, stats().shared_writes);
+    finish_scheduler();
+}
+
 static void split(void *depth)
 {
     if (depth) {
