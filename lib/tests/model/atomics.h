@@ -22,6 +22,7 @@ uint64_t model_update(void *p, size_t size, enum model_update how, uint64_t oper
                       const char *site);
 bool model_swap(void *p, size_t size, uint64_t expected, uint64_t value, const char *site);
 void model_fence(enum model_fence kind, const char *site);
+void model_pause(void);
 
 /* The number of the fault that is switched on in a mutated copy of the library. */
 extern int model_fault;
@@ -51,6 +52,6 @@ extern int model_fault;
 #define fence_full() model_fence(MODEL_FULL, MODEL_HERE("full fence"))
 #define fence_after_update() model_fence(MODEL_AFTER_UPDATE, MODEL_HERE("fence after update"))
 #define fence_light() model_fence(MODEL_LIGHT, MODEL_HERE("light fence"))
-#define cpu_relax() ((void)0)
+#define cpu_relax() model_pause()
 
 #endif

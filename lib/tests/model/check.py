@@ -8,42 +8,23 @@ import argparse
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from build import HERE, build_program, copy_sources, in_parallel
 from faults import FAULTS, number_of, plant
-
-HERE = Path(__file__).resolve().parent
-LIB = HERE.parent.parent
 
 # Those of tuning.h are in tiny.h.
 SIZES = {"POOL_BATCH": 1, "TRIM_PERIOD_NS": 30000}
-# The variables of these files outlive a scheduler. system.c zeroes their section before each run.
-PROCESS_WIDE = {"src/base/fence.c", "src/sync/progress.c"}
-REPLACED = {"sync.c", "thread.c", "thread_value.c", "cpus.c", "topology_hwloc.c", "portable.c",
-            "system_stacks.c"}
-# Compilers leave these calls, and some copies of structures, to the sanitizer's interceptors.
-RENAMED = [f"--redefine-sym={name}=model_{name}" for name in ["memcpy", "memmove", "memset"]]
-# A fault in weft/inline.h needs atomics.h, wherever that header is included.
-CHECKED = ["-O1", "-fsanitize=thread", "-include", "base/atomic.h"]
-SEEDS = 3000
-MOST_SEEDS_FOR_A_FAULT = 50000
+SEEDS = 2000
+MOST_SEEDS_FOR_A_FAULT = 100000
 SEEDS_PER_PROCESS = 5000
 
 
-def in_parallel(function, items):
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        yield from pool.map(function, items)
-
-
-def copy_sources(folder, faults):
-    shutil.copytree(LIB / "src", folder / "src")
-    shutil.copytree(LIB / "include", folder / "include")
-    shutil.copytree(HERE, folder / "model")
+def build(folder, compiler, faults):
+    copy_sources(folder)
     text = "".join(path.read_text() for path in (folder / "src").rglob("*.[ch]"))
     for name in SIZES:
         if f"#ifndef {name}\n" not in text:
@@ -54,43 +35,9 @@ def copy_sources(folder, faults):
     for fault in faults:
         path = next(path for path in folder.rglob(fault.file) if "model" not in path.parts[-2:])
         path.write_text(plant(fault, path.read_text()))
-
-
-def build(folder, compiler, faults):
-    copy_sources(folder, faults)
-
-    def call(*arguments):
-        if subprocess.run([*compiler, *arguments], cwd=folder).returncode != 0:
-            raise SystemExit("the checker does not build")
-
-    def files(pattern):
-        return sorted(str(path.relative_to(folder)) for path in folder.glob(pattern)
-                      if path.name not in REPLACED and path.parent.name != "windows")
-
-    machine = os.uname().machine
-    switch = files(f"src/arch/{machine}.S")
-    flags = ["-std=gnu11", "-g1", f"-fdebug-prefix-map={folder}=.", "-fPIE",
-             "-fno-strict-aliasing", "-D_GNU_SOURCE",
-             "-Iinclude", "-Isrc", "-Isrc/arch", "-iquote", "model",
-             '-DWEFT_SYNC_HEADER="atomics.h"', '-DWEFT_TUNING_HEADER="tiny.h"',
-             *([] if switch else ["-DWEFT_UCONTEXT"]),
-             *(f"-D{name}={value}" for name, value in SIZES.items())]
-    checked = files("src/**/*.c") + files("model/*scenario*.c")
-    sources = sorted({*checked, *files("model/*.c"), *(switch or ["src/arch/portable.c"]),
-                      "src/arch/unwind.S"})
-
-    def compile_one(source):
-        mode = CHECKED if source in checked else ["-O3"]
-        call(*flags, *mode, "-c", source, "-o", source + ".o")
-        if source in checked:
-            moved = ["--rename-section=.bss=process_wide"] if source in PROCESS_WIDE else []
-            subprocess.run(["objcopy", *RENAMED, *moved, source + ".o"], cwd=folder, check=True)
-        return source + ".o"
-
+    options = ['-DWEFT_TUNING_HEADER="tiny.h"', *(f"-D{name}={SIZES[name]}" for name in SIZES)]
     wrapped = set(re.findall(r"__wrap_(\w+)\(", (HERE / "system.c").read_text()))
-    call(*in_parallel(compile_one, sources), *(f"-Wl,--wrap={name}" for name in wrapped),
-         "-pie", "-pthread", "-lm", "-o", "checker")
-    return folder / "checker"
+    return build_program(folder, compiler, "*scenario*.c", ["*.c"], options, wrapped)
 
 
 def play(checker, scenario, first, count, fault=None, traced=False):

@@ -32,7 +32,7 @@ static void answer_first_half(void *depth)
     gate_pass(world.gates[index + 1]);
 }
 
-static void descend(void *arg);
+static void descend(void *depth);
 
 static void await_second_half(void *depth)
 {
@@ -102,6 +102,7 @@ static void fork_and_compute(void *unused)
 {
     (void)unused;
     world.count = between(2, world.workers);
+    dawdle();
     meet_in_halves(as_arg(world.count));
 }
 
@@ -125,14 +126,24 @@ static void open_gate_and_compute(void *unused)
     model_await(MARK_ENDED, 1);
 }
 
+/* No sleeper is woken for a main-thread job. */
+static void kick_opener_and_pass(void *unused)
+{
+    model_compute(model_random(6 * MICROSECOND));
+    weft_kick(&(weft_job){.fn = open_gate_and_compute, .flags = WEFT_JOB_MAIN_THREAD}, NULL);
+    pass_and_end(unused);
+}
+
 /* Its worker parks one job, goes on to another that wakes it, and is never heard of again. */
 static void park_and_go_on(void *unused)
 {
     (void)unused;
     hold_other_workers();
     join_a_few_times();
-    weft_kick(&(weft_job){.fn = open_gate_and_compute}, &world.done);
-    weft_kick(&(weft_job){.fn = pass_and_end}, &world.done);
+    bool both = model_random(2);
+    if (both)
+        weft_kick(&(weft_job){.fn = open_gate_and_compute}, &world.done);
+    weft_kick(&(weft_job){.fn = both ? pass_and_end : kick_opener_and_pass}, &world.done);
     model_mark(MARK_RELEASED);
     weft_wait(&world.done, 0);
 }
@@ -142,6 +153,31 @@ static void left_behind(void)
     world.gates[0] = gate_create(1);
     run_root_as_is(between(2, 3), park_and_go_on);
     gate_free(world.gates[0]);
+}
+
+static void swap_with_root(void *unused)
+{
+    model_mark(MARK_RELEASED);
+    model_compute(model_random(8 * MICROSECOND));
+    weft_progress_set(&world.progress[0], 1);
+    weft_progress_wait(&world.progress[1], 1);
+    pass_by(unused);
+}
+
+/* A polled job that can move takes the place of one that cannot, as other workers go to sleep. */
+static void poll_and_compute(void *unused)
+{
+    (void)unused;
+    hold_other_workers();
+    weft_kick(&(weft_job){.fn = swap_with_root}, &world.done);
+    weft_progress_wait(&world.progress[0], 1);
+    weft_progress_set(&world.progress[1], 1);
+    model_await(MARK_REACHED, 1);
+}
+
+static void rotated(void)
+{
+    run_root_as_is(2, poll_and_compute);
 }
 
 /* ---- Boundaries. No worker runs dry, and the job that ends that comes from elsewhere. ---- */
@@ -224,7 +260,7 @@ static void kick_urgent_and_compute(void *unused)
     (void)unused;
     weft_kick(&(weft_job){.fn = pass_boundaries}, &world.done);
     model_await(MARK_REACHED, 1);
-    for (int round = 1, rounds = between(1, 3); round <= rounds; round++) {
+    for (int round = 1, rounds = between(1, 10); round <= rounds; round++) {
         weft_kick(&(weft_job){.fn = pass_by, .priority = WEFT_PRIORITY_HIGH}, &world.done);
         model_await(MARK_REACHED, 1 + round);
     }
@@ -267,7 +303,7 @@ static void relieved(void)
 
 static void kick_and_take_long(void *index)
 {
-    weft_kick(&(weft_job){.fn = count_run, .arg = index}, NULL);
+    weft_kick(&(weft_job){count_run, index, WEFT_PRIORITY_LOW, 0, NULL}, NULL);
     for (int steps = between(1, 6); steps > 0; steps--) {
         model_compute(model_random(4 * MICROSECOND));
         if (index_of(index) == 0)
@@ -313,6 +349,31 @@ static void await_background_jobs(void *unused)
 static void background(void)
 {
     run_root(between(2, 3), await_background_jobs);
+}
+
+/* Worker 0 may be the searcher that such a job's poster relies on. */
+static void submit_background_job(void *unused)
+{
+    (void)unused;
+    model_compute(model_random(6 * MICROSECOND));
+    const weft_job job = {note_background_job, as_arg(0), WEFT_PRIORITY_LOW, 0, NULL};
+    EXPECT(weft_submit(world.scheduler, &job, &world.done) == 0);
+    weft_wait(&world.done, 0);
+    weft_counter_add(&world.counter, -1);
+}
+
+static void await_submitter(void *unused)
+{
+    (void)unused;
+    dawdle();
+    struct wf_thread *submitter = start_thread(submit_background_job, 0);
+    weft_wait(&world.counter, -1);
+    wf_thread_join(submitter);
+}
+
+static void shunned(void)
+{
+    run_root(2, await_submitter);
 }
 
 static void wake_from_background(void *unused)
@@ -374,11 +435,13 @@ const struct scenario fork_scenarios[] = {
     {"chained", chained},
     {"forked", forked},
     {"left-behind", left_behind},
+    {"rotated", rotated},
     {"interrupted", interrupted},
     {"hinted", hinted},
     {"relieved", relieved},
     {"relieved-late", relieved_late},
     {"background", background},
+    {"shunned", shunned},
     {"overshadowed", overshadowed},
     {"last-frame", last_frame},
     {0},

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "atomics.h"
+#include "bits.h"
 #include "shadow.h"
 
 enum { HISTORY = 4, MOST_LOCATIONS = 4096, LONGEST_LAG = 64 };
@@ -91,26 +91,6 @@ void memory_order_threads(int from, int to)
 }
 
 /* ---- Locations ---- */
-
-static uint64_t read_bits(const void *p, size_t size)
-{
-    return size == 1   ? *(const uint8_t *)p
-           : size == 2 ? *(const uint16_t *)p
-           : size == 4 ? *(const uint32_t *)p
-                       : *(const uint64_t *)p;
-}
-
-static void write_bits(void *p, size_t size, uint64_t bits)
-{
-    if (size == 1)
-        *(uint8_t *)p = (uint8_t)bits;
-    else if (size == 2)
-        *(uint16_t *)p = (uint16_t)bits;
-    else if (size == 4)
-        *(uint32_t *)p = (uint32_t)bits;
-    else
-        *(uint64_t *)p = bits;
-}
 
 static struct store *newest(struct location *location)
 {
@@ -226,8 +206,7 @@ uint64_t model_update(void *p, size_t size, enum model_update how, uint64_t oper
 {
     struct location *location = locate(p, size, ACCESS_WRITES, site, CALLER());
     uint64_t old = read_store(newest(location), true);
-    const uint64_t results[] = {operand, old + operand, old | operand, old & operand};
-    add_store(location, p, results[how], &self()->view);
+    add_store(location, p, updated(old, how, operand), &self()->view);
     self()->stored_last = false;
     finish(site, old, " before");
     return old;
@@ -238,7 +217,7 @@ bool model_swap(void *p, size_t size, uint64_t expected, uint64_t value, const c
     uint32_t caller = CALLER();
     struct location *location = locate(p, size, 0, site, caller);
     uint64_t old = read_store(newest(location), true);
-    bool equal = (old ^ expected) << (64 - 8 * size) == 0;
+    bool equal = same_bits(old, expected, size);
     if (equal) {
         shadow_access((uintptr_t)p, size, ACCESS_WRITES, &self()->view.after, caller);
         add_store(location, p, value, &self()->view);
@@ -247,6 +226,8 @@ bool model_swap(void *p, size_t size, uint64_t expected, uint64_t value, const c
     finish(site, old, equal ? " before" : " (fails)");
     return equal;
 }
+
+void model_pause(void) {}
 
 /* ---- Fences ---- */
 

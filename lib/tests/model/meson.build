@@ -11,10 +11,19 @@ foreach name, arguments : {'interleavings': [], 'planted faults': ['--faults']}
     timeout: 900,
   )
 endforeach
+test(
+  'simulated cores',
+  find_program('simulate.py'),
+  args: ['--cc', ' '.join(cc.cmd_array()), '--check'],
+  env: {'PYTHONDONTWRITEBYTECODE': '1'},
+  suite: ['slow', 'model'],
+  timeout: 900,
+)
 
-# Never built: it tells clang-tidy and editors how these files are compiled.
+# Never built: they tell clang-tidy and editors how these files are compiled.
 static_library(
   'model',
+  'coroutines.c',
   'fork_scenarios.c',
   'life_scenarios.c',
   'main.c',
@@ -22,11 +31,22 @@ static_library(
   'plain.c',
   'scenario.c',
   'shadow.c',
+  'stubs.c',
   'system.c',
   'threads.c',
   'wait_scenarios.c',
   'work_scenarios.c',
   c_args: weft_c_args + ['-DWEFT_SYNC_HEADER="atomics.h"'],
+  include_directories: weft_private_include,
+  build_by_default: false,
+)
+static_library(
+  'simulator',
+  'simulator/cores.c',
+  'simulator/lines.c',
+  'simulator/loads.c',
+  'simulator/main.c',
+  c_args: weft_c_args + ['-DWEFT_SYNC_HEADER="atomics.h"', '-DMAX_THREADS=512'],
   include_directories: weft_private_include,
   build_by_default: false,
 )

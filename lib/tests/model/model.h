@@ -9,6 +9,8 @@
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
 
+/* How far wf_now_at_most is ahead. */
+#define COARSE_CLOCK_LEAD (20 * MILLISECOND)
 /* A time that the model's clock never moves on by. */
 #define AGES (INT64_C(1) << 60)
 

@@ -31,7 +31,7 @@ void __tsan_write_range(const void *address, size_t size)
     memory_plain_access(address, size, true, CALLER());
 }
 
-/* check.py sends the checked code's calls to the C library's functions here. */
+/* build.py sends the checked code's calls to the C library's functions here. */
 void *model_memset(void *to, int byte, size_t size)
 {
     memory_plain_access(to, size, true, CALLER());

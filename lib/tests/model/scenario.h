@@ -53,7 +53,7 @@ extern struct world {
     weft_scheduler *scheduler;
     int workers;
     bool mixed_priorities;
-    int count, total;
+    int count, total, capacity;
     int runs[MOST_JOBS];
     struct gate *gates[MOST_JOBS];
     weft_counter done, counter, *shared;

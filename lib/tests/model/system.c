@@ -1,5 +1,5 @@
-/* Replaces the files of os/ that check.py leaves out. It also has the linker send calls to
- * each __wrap_ function here. */
+/* With stubs.c, replaces the files of os/ that build.py leaves out. It also has the linker send
+ * calls to each __wrap_ function here. */
 #include "system.h"
 
 #include <errno.h>
@@ -9,7 +9,7 @@
 
 #include "base/atomic.h"
 #include "memory.h"
-#include "os/cpus.h"
+#include "os/os.h"
 #include "shadow.h"
 
 enum { MOST_RETIRED = 128, LARGEST_CHECKED_FREE = 1024 };
@@ -62,116 +62,7 @@ int64_t wf_now(void)
 
 int64_t wf_now_at_most(void)
 {
-    return run.now + 20 * MILLISECOND;
-}
-
-/* ---- thread.c ---- */
-
-static struct wf_thread {
-    int number;
-    void (*fn)(void *);
-    void *arg;
-} started[MAX_THREADS];
-static int started_count;
-
-static void *begin(void *self)
-{
-    const struct wf_thread *thread = self;
-    thread->fn(thread->arg);
-    return NULL;
-}
-
-int wf_thread_start(struct wf_thread **out, const char *name, void (*fn)(void *), void *arg)
-{
-    (void)name;
-    EXPECT(started_count < MAX_THREADS);
-    struct wf_thread *thread = *out = &started[started_count++];
-    *thread = (struct wf_thread){.fn = fn, .arg = arg};
-    thread->number = thread_start(begin, thread);
-    memory_order_threads(run.self, thread->number);
-    return 0;
-}
-
-void wf_thread_join(struct wf_thread *thread)
-{
-    thread_step("joins a thread", CALLER());
-    thread_join(thread->number);
-    memory_order_threads(thread->number, run.self);
-}
-
-void wf_thread_be_prompt(void) {}
-
-uintptr_t wf_thread_id(void)
-{
-    return 2 * ((uintptr_t)run.self + 1);
-}
-
-int *wf_errno_location(void)
-{
-    return &errno;
-}
-
-size_t wf_threads_left(void)
-{
-    return SIZE_MAX;
-}
-
-size_t wf_address_space_left(void)
-{
-    return SIZE_MAX;
-}
-
-void wf_threads_after_fork(void) {}
-
-/* ---- thread_value.c. No scenario gives a plain thread arenas. ---- */
-
-void *wf_thread_value(void)
-{
-    return NULL;
-}
-
-bool wf_thread_set_value(void *value, void (*destroy)(void *))
-{
-    (void)value, (void)destroy;
-    return false;
-}
-
-void *wf_module_hold(void)
-{
-    return NULL;
-}
-
-/* ---- cpus.c. The same seed means the same run on any machine. ---- */
-
-struct origin {
-    int cpus;
-};
-
-struct origin *wf_origin_capture(void)
-{
-    struct origin *origin = malloc(sizeof *origin);
-    origin->cpus = 1 << model_random(4);
-    return origin;
-}
-
-void wf_origin_adopt(const struct origin *origin, bool with_cpus)
-{
-    (void)origin, (void)with_cpus;
-}
-
-int wf_usable_cpus(const struct origin *origin)
-{
-    return origin->cpus;
-}
-
-int wf_usable_cores(const struct origin *origin)
-{
-    return origin->cpus;
-}
-
-double wf_usable_time(void)
-{
-    return 0;
+    return run.now + COARSE_CLOCK_LEAD;
 }
 
 /* ---- Memory is given back only after the run, so no address has two uses. ---- */
@@ -193,9 +84,11 @@ static void retire(void *memory, size_t size, bool mapped)
     retired[retired_count++] = (struct retired){memory, mapped ? size : 0};
 }
 
-/* A call that succeeds may change errno too. */
+/* It may take long, and a call that succeeds may change errno too. */
 void *__wrap_malloc(size_t size)
 {
+    if (one_in(16))
+        model_compute(50 * MICROSECOND);
     errno = ENOMEM;
     return __real_malloc(size);
 }
@@ -263,7 +156,7 @@ static void draw_tuning(void)
     t->frame_ns = one_in(2) ? 20 * MICROSECOND : AGES;
 }
 
-/* See PROCESS_WIDE in check.py. */
+/* See PROCESS_WIDE in build.py. */
 extern char __start_process_wide[], __stop_process_wide[];
 
 static void set_up_and_play(void)
@@ -281,7 +174,6 @@ static void set_up_and_play(void)
 void system_run(void (*scenario)(void))
 {
     current_scenario = scenario;
-    started_count = 0;
     threads_run(set_up_and_play);
     while (retired_count > 0) {
         const struct retired *block = &retired[--retired_count];

@@ -1,55 +1,31 @@
 #include "threads.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "context.h"
+#include "coroutines.h"
 
-enum { STEP_NS = 10, MOST_STEPS = 2000000, STACK_SIZE = 256 << 10, MOST_TLS = 256, SITES = 512 };
+enum { STEP_NS = 10, MOST_STEPS = 2000000, SITES = 512 };
 
 struct thread {
-    struct wf_context context;
     void *(*entry)(void *);
     void *arg;
     bool ended;
     const void *reason;         /* that it sleeps for */
     int64_t wake_at, wake_step; /* it can run from the earlier of these */
     const char *site;
-    char tls[MOST_TLS];
     uint16_t visits[SITES];
 };
 
-struct run run;
-
 static struct thread threads[MAX_THREADS];
 static int thread_count;
-static struct wf_context outside;
-static uint64_t random_state;
 static int marks[MARKS];
 
 /* Each seed has its own temperament. */
 static int steps_per_switch, steps_per_stall;
-
-/* The program's thread-local variables, which are swapped at each switch. */
-static struct {
-    char *base;
-    size_t size;
-    int *error_number;
-} tls;
-
-/* SplitMix64. */
-int model_random(int limit)
-{
-    uint64_t bits = random_state += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return (int)((bits >> 32) * (uint64_t)limit >> 32);
-}
 
 void model_fail(const char *format, ...)
 {
@@ -64,25 +40,6 @@ void model_fail(const char *format, ...)
         printf("  thread %d: %s\n", i, threads[i].ended ? "ended" : threads[i].site);
     (void)fflush(stdout);
     _exit(1);
-}
-
-/* ---- Thread-local variables ---- */
-
-/* The first object is the program. */
-static int find_tls(struct dl_phdr_info *object, size_t size, void *unused)
-{
-    (void)size, (void)unused;
-    for (int i = 0; i < object->dlpi_phnum; i++)
-        if (object->dlpi_phdr[i].p_type == PT_TLS)
-            tls.size = object->dlpi_phdr[i].p_memsz;
-    tls.base = object->dlpi_tls_data;
-    tls.error_number = &errno;
-    return 1;
-}
-
-bool is_thread_local(const void *address)
-{
-    return (uintptr_t)address - (uintptr_t)tls.base < tls.size || address == tls.error_number;
 }
 
 /* ---- Switching ---- */
@@ -112,29 +69,13 @@ static int pick_thread(void)
     }
 }
 
-static void switch_threads(void)
-{
-    struct thread *from = &threads[run.self];
-    int next = pick_thread();
-    if (next < 0) {
-        wf_context_switch(&from->context, &outside);
-    } else if (next != run.self) {
-        int error_number = errno;
-        memcpy(from->tls, tls.base, tls.size);
-        memcpy(tls.base, threads[next].tls, tls.size);
-        run.self = next;
-        wf_context_switch(&from->context, &threads[next].context);
-        errno = error_number;
-    }
-}
-
 static void sleep_until(const void *reason, int64_t time, int64_t step)
 {
     struct thread *self = &threads[run.self];
     self->reason = reason;
     self->wake_at = time;
     self->wake_step = step;
-    switch_threads();
+    coroutine_switch(pick_thread());
     self->reason = NULL;
 }
 
@@ -185,7 +126,7 @@ void thread_step(const char *site, uint32_t caller)
     if (one_in(steps_per_stall * (1 + self->visits[caller % SITES]++)))
         stall();
     else if (one_in(steps_per_switch))
-        switch_threads();
+        coroutine_switch(pick_thread());
 }
 
 void thread_yield(void)
@@ -206,11 +147,10 @@ static void run_thread(void *thread)
 
 int thread_start(void *(*entry)(void *), void *arg)
 {
-    static char stacks[MAX_THREADS][STACK_SIZE];
     EXPECT(thread_count < MAX_THREADS);
     struct thread *thread = &threads[thread_count];
     *thread = (struct thread){.entry = entry, .arg = arg, .site = "not started"};
-    wf_context_make(&thread->context, stacks[thread_count], STACK_SIZE, run_thread, thread);
+    coroutine_make(thread_count, run_thread, thread);
     return thread_count++;
 }
 
@@ -228,19 +168,15 @@ static void *run_body(void *body)
 
 void threads_run(void (*body)(void))
 {
-    if (!tls.base)
-        dl_iterate_phdr(find_tls, NULL);
-    EXPECT(tls.base && tls.size <= MOST_TLS);
-    memset(tls.base, 0, tls.size);
+    coroutines_begin();
     memset(marks, 0, sizeof marks);
-    random_state = run.seed * UINT64_C(0xd1342543de82ef95);
     steps_per_switch = 1 << model_random(8);
     steps_per_stall = 4 << model_random(6);
     thread_count = 0;
     run.now = SECOND;
     run.steps = 0;
-    run.self = thread_start(run_body, &body);
-    wf_context_switch(&outside, &threads[0].context);
+    thread_start(run_body, &body);
+    coroutines_enter();
 }
 
 /* ---- For scenarios ---- */

@@ -7,7 +7,9 @@
 
 #include "model.h"
 
+#ifndef MAX_THREADS
 #define MAX_THREADS 16
+#endif
 #define NEVER INT64_MAX
 
 /* The calling instruction's offset in the program, as addr2line wants it. */
@@ -18,6 +20,7 @@ extern struct run {
     const char *scenario;
     uint64_t seed;
     bool traced;
+    int cpus; /* that the process may use; 0: any number from 1 to 8 */
     int self; /* the running thread */
     int64_t now, steps;
 } run;

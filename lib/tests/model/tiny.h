@@ -28,9 +28,11 @@
 #undef BRIEF_POLLS
 #define BRIEF_POLLS 2
 #undef MOST_HUNGER
-#define MOST_HUNGER 4
+#define MOST_HUNGER 8
 #undef MOST_RESTRAINT
 #define MOST_RESTRAINT 3
+#undef WORKERS_PER_SEARCHER
+#define WORKERS_PER_SEARCHER 3
 #undef FEWEST_SEARCHERS
 #define FEWEST_SEARCHERS 2
 #undef MUTEX_PAUSES
@@ -56,6 +58,12 @@
 #define SPIN_NS model_tuning.spin_ns
 #undef FRAME_NS
 #define FRAME_NS model_tuning.frame_ns
+#undef LATCHED_ENDS_NS
+#define LATCHED_ENDS_NS (-COARSE_CLOCK_LEAD)
+#undef POLLING_LEASE_STEPS
+#define POLLING_LEASE_STEPS 4
+#undef HUNGRY_LOOKS
+#define HUNGRY_LOOKS 2
 #undef SIGNALS_TO_UNWATCH
 #define SIGNALS_TO_UNWATCH model_tuning.signals_to_unwatch
 

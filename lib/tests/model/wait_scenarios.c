@@ -167,6 +167,67 @@ static void seen_kick(void)
     run_root(1, kick_beside_last_decrement);
 }
 
+/* ---- Jobs that end on their counter's own stack, where that takes no latch after a tick ---- */
+
+static void await_value(void *value)
+{
+    model_compute(model_random(2 * MICROSECOND));
+    weft_wait(world.shared, index_of(value));
+}
+
+static void lower_soon(void *unused)
+{
+    model_compute(model_random(2 * MICROSECOND));
+    lower_shared_counter(unused);
+}
+
+/* The count has been zero, so the job that was deferred until then must start. */
+static void raise_at_zero(void *unused)
+{
+    (void)unused;
+    model_compute(model_random(MICROSECOND));
+    /* A latch is not fair, so the looks grow rarer. */
+    for (int pause = 100; weft_wait_until(world.shared, 0, 0) != 0; pause += 10)
+        model_compute(model_random(pause));
+    weft_counter_add(world.shared, 1);
+    model_await(MARK_REACHED, world.count);
+    weft_counter_add(world.shared, -1);
+}
+
+static void end_jobs_in_place(void *unused)
+{
+    (void)unused;
+    for (int rounds = between(1, 3); rounds > 0; rounds--) {
+        weft_counter shared = {0};
+        world.shared = &shared;
+        if (model_random(2))
+            model_compute(2 * model_tuning.tick_ns);
+        join_a_few_times();
+        int kind = model_random(3), value = kind == 1 ? -1 : 0;
+        for (int kicks = between(1, 2); kicks > 0; kicks--)
+            weft_kick(&(weft_job){.fn = do_nothing}, &shared);
+        if (kind == 2) {
+            world.count++;
+            weft_kick_after(&shared, &(weft_job){.fn = pass_by}, &world.done);
+        }
+        struct wf_thread *waiter = start_thread(kind == 2 ? raise_at_zero : await_value, value);
+        struct wf_thread *lowerer = kind == 1 ? start_thread(lower_soon, 0) : NULL;
+        model_compute(model_random(2 * MICROSECOND));
+        weft_wait(&shared, value);
+        weft_wait(&world.done, 0);
+        wf_thread_join(waiter);
+        if (lowerer)
+            wf_thread_join(lowerer);
+    }
+    world.shared = NULL;
+}
+
+static void own_ends(void)
+{
+    model_tuning.tick_ns = MICROSECOND << model_random(3);
+    run_root(between(1, 2), end_jobs_in_place);
+}
+
 /* ---- Kicks that wait for a counter ---- */
 
 static void follow_counter(void *index)
@@ -347,13 +408,15 @@ static void stream_or_drain(void *party)
     for (; index_of(party) < senders && item < world.count; item += senders) {
         world.runs[item]++;
         EXPECT(weft_channel_send(c, &item) == 0);
+        weft_counter_add(&world.counter, -1);
     }
     if (index_of(party) < senders)
         return;
-    int latest[2] = {-1, -1};
+    int latest[3] = {-1, -1, -1};
     for (int left = world.count; left > 0; left--) {
-        if (model_random(4) == 0)
-            dawdle();
+        if (model_random(4) == 0) /* no sender waits while there is room */
+            weft_wait(&world.counter,
+                      left > world.capacity ? left - world.capacity - world.count : -world.count);
         while (weft_channel_receive_until(c, &item, any_deadline()) != 0)
             ;
         EXPECT(item > latest[item % senders] && world.runs[item]-- == 1);
@@ -365,8 +428,9 @@ static void stream_or_drain(void *party)
 static void stream(void)
 {
     world.count = between(2, 10);
-    world.total = between(1, 2);
-    EXPECT(weft_channel_create(&world.channel, sizeof(int), (size_t)between(2, 4)) == 0);
+    world.total = between(1, 3);
+    world.capacity = between(2, 4);
+    EXPECT(weft_channel_create(&world.channel, sizeof(int), (size_t)world.capacity) == 0);
     run_parties(world.total + 1, stream_or_drain);
 }
 
@@ -416,11 +480,19 @@ static void crowd(void)
 }
 
 const struct scenario wait_scenarios[] = {
-    {"rally", rally},         {"joins", joins},
-    {"counter", counter},     {"shared-counter", shared_counter},
-    {"mutex", mutex},         {"tokens", tokens},
-    {"channel", channel},     {"stream", stream},
-    {"deferred", deferred},   {"progress", progress},
-    {"barrier", barrier},     {"crowd", crowd},
-    {"seen-kick", seen_kick}, {0},
+    {"rally", rally},
+    {"joins", joins},
+    {"counter", counter},
+    {"shared-counter", shared_counter},
+    {"mutex", mutex},
+    {"tokens", tokens},
+    {"channel", channel},
+    {"own-ends", own_ends},
+    {"stream", stream},
+    {"deferred", deferred},
+    {"progress", progress},
+    {"barrier", barrier},
+    {"crowd", crowd},
+    {"seen-kick", seen_kick},
+    {0},
 };
