@@ -19,7 +19,7 @@ from faults import FAULTS, number_of, plant
 # Those of tuning.h are in tiny.h.
 SIZES = {"POOL_BATCH": 1, "TRIM_PERIOD_NS": 30000}
 SEEDS = 2000
-MOST_SEEDS_FOR_A_FAULT = 100000
+MOST_SEEDS_FOR_A_FAULT = 400000
 SEEDS_PER_PROCESS = 5000
 
 
