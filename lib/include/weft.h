@@ -138,8 +138,9 @@ WEFT_API void weft_set_spin(weft_scheduler *s, bool on);
  *
  * Priorities are strict on one worker, for new and for resumed jobs, and a worker looks for more
  * urgent work elsewhere before it starts its own. With two or more workers, worker 0 leaves
- * WEFT_PRIORITY_LOW to the others during weft_run and for a second after it, except for jobs that
- * are tied to it, and those on a counter that the root is joining with weft_wait or weft_for. */
+ * WEFT_PRIORITY_LOW to the others during weft_run and for a second after it. It still runs jobs
+ * that are tied to it, and may help with those that the root is joining in weft_wait or weft_for.
+ */
 typedef enum weft_priority {
     WEFT_PRIORITY_LOW = -1,
     WEFT_PRIORITY_NORMAL = 0,

@@ -64,7 +64,7 @@ static void run_and_count(void *race)
 static void run_as_first(void *arg)
 {
     struct race *race = arg;
-    fork_twice(&(int){7});
+    fork_twice(&(int){4}); /* a later job may start at each of its 30 boundaries */
     race->others_ended_first = race->ended;
 }
 
