@@ -20,7 +20,7 @@ void wf_make_ready(struct worker *w, struct fiber *fiber, enum list_kind kind)
     own_state_leave(w, latched);
     if (unlikely(latched) && movable)
         notify(w->scheduler, level);
-    if (kind == LIST_WOKEN && level <= w->level)
+    if (kind == LIST_WOKEN) /* of any level: a searcher would overlook it otherwise */
         set_duty(w, level == w->level ? DUTY_WOKEN : DUTY_LOOK, true);
 }
 

@@ -178,3 +178,29 @@ CASE(idle, nothing_stirs_between_runs)
     check_all_come_to_rest();
     finish_scheduler();
 }
+
+static void nap_briefly(void *unused)
+{
+    for (int round = 0; round < 400; round++) {
+        spawn(do_nothing, unused, NULL); /* its worker turns to normal priority during the nap */
+        int64_t due = weft_now() + (1 + round % 80) * MICROSECOND; /* some as a search ends */
+        weft_sleep(due - weft_now());
+        CHECK(weft_now() >= due);
+    }
+}
+
+static void nap_at_each_priority(void *unused)
+{
+    (void)unused;
+    for (int priority = WEFT_PRIORITY_LOW; priority <= WEFT_PRIORITY_HIGH; priority++) {
+        weft_counter done = {0};
+        spawn_job((weft_job){.fn = nap_briefly, .priority = priority, .flags = WEFT_JOB_STICKY},
+                  &done);
+        weft_wait(&done, 0);
+    }
+}
+
+CASE(idle, a_searcher_resumes_a_tied_job_whose_timer_it_fired)
+{
+    run_root(DEFAULTS, nap_at_each_priority, NULL);
+}
