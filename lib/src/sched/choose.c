@@ -167,7 +167,7 @@ static struct choice take_submitted(const struct pass *p, bool in_batches)
     if (choice.task)
         return choice;
     size_t length = queue_length(&s->for_any.jobs[p->level]);
-    size_t share = in_batches ? length / (4 * (size_t)s->worker_count) : 0;
+    size_t share = in_batches ? length / (BATCHES_PER_WORKER * (size_t)s->worker_count) : 0;
     choice = take_from_queue(p, &s->for_any.jobs[p->level], QUEUE_OLDEST, p->done,
                              share > 1 ? share : length > 0);
     return share > 1 ? as_newcomer(p, choice, true) : choice;
@@ -191,7 +191,7 @@ static struct choice take_own_task(const struct pass *p)
 
 static bool is_overdue(const struct worker *w, const struct task *task)
 {
-    return task && (uint8_t)(w->fairness.epoch - task->epoch) >= 2;
+    return task && (uint8_t)(w->fairness.epoch - task->epoch) >= OVERDUE_TICKS;
 }
 
 /* Newest first never reaches a job under others that keep coming. */

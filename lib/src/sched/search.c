@@ -16,10 +16,6 @@
 #include "sched/steal.h"
 #include "sched/timer.h"
 
-#define SHORTEST_SPIN_NS (SPIN_NS / 50)
-
-enum { STEALS_PER_TIMING = 4, JOBS_OF_A_BUSY_OWNER = 4, POLLS_PER_CLOCK_READING = 4 };
-
 void wf_search_init(struct worker *w)
 {
     struct search *search = &w->search;

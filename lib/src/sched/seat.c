@@ -1,6 +1,6 @@
 #include "sched/seat.h"
 
-#define TRIM_RETRY_NS INT64_C(1000000000)
+#include "sched/tuning.h"
 
 bool wf_seat_take(struct seat *seat)
 {

@@ -16,6 +16,8 @@
 #define QUEUE_SPARE_BLOCKS 256
 /* The most tasks that one closing of a queue's latch takes. */
 #define QUEUE_BATCH 32
+/* Submitted jobs are taken in batches small enough to leave this many for each worker. */
+#define BATCHES_PER_WORKER 4
 /* Ranges for each worker in a loop with no stated batch: enough to even out unequal ones. */
 #define RANGES_PER_WORKER 8
 
@@ -34,6 +36,8 @@
 #define TICK_NS 4000000
 /* Choices between two that go out of turn. */
 #define CHOICES_PER_TURN 128
+/* Ticks after which a buried task goes out of turn: the fewest that span a whole period. */
+#define OVERDUE_TICKS 2
 /* Boundaries, or turns, with no new polled fiber before all are evicted. */
 #define VAIN_POLLS 4
 
@@ -55,10 +59,17 @@
 #define MOST_RESTRAINT 63
 /* Work that ends sooner than this was not worth a steal: about three moves of a far line. */
 #define STEAL_NS 200
+/* It counts against stealing only if its owner has meanwhile run this many jobs itself. */
+#define JOBS_OF_A_BUSY_OWNER 4
+/* Reading the clock costs about as much as a steal or a poll, so only some do. */
+#define STEALS_PER_TIMING 4
+#define POLLS_PER_CLOCK_READING 4
 /* A worker that has not answered for this long is forced: about what a heavy fence costs. */
 #define FORCE_NS 5000
 /* The longest search: about twice what it costs to sleep and be woken. */
 #define SPIN_NS 50000
+/* The shortest, where searches have been in vain. */
+#define SHORTEST_SPIN_NS (SPIN_NS / 50)
 /* Searchers at once, for each so many workers, and at least. More only slow their victims. */
 #define WORKERS_PER_SEARCHER 8
 #define FEWEST_SEARCHERS 4
@@ -67,6 +78,8 @@
 
 /* How long after weft_run the stand-in leaves background work alone: any frame is shorter. */
 #define FRAME_NS 1000000000
+/* How long the stand-in puts off freeing memory, once a run has been in its way. */
+#define TRIM_RETRY_NS 1000000000
 
 /* ---- Primitives ---- */
 
