@@ -137,22 +137,21 @@ static const struct record *write_end(struct pen *pen, const struct record *end,
     return last;
 }
 
-/* The first record tells which job was running when the trace began. */
-static void open_running_job(struct pen *pen, const struct record *first)
+/* A job may have started or resumed unrecorded, while the trace was being switched on. */
+static void open_running_job(struct pen *pen, const struct record *record, int64_t since)
 {
-    const char *name = first->event == EVENT_START    ? first->outer
-                       : first->event == EVENT_RESUME ? NULL
-                                                      : first->job;
-    if (name)
-        open_job(pen, pen->origin, name, first->fiber);
+    const char *name = record->event == EVENT_START    ? record->outer
+                       : record->event == EVENT_RESUME ? NULL
+                                                       : record->job;
+    if (name && pen->depth == 0)
+        open_job(pen, since, name, record->fiber);
 }
 
 static void write_log(struct pen *pen, const struct log *log, int64_t stop)
 {
     const struct record *limit = log->records + log->count;
-    if (log->count > 0)
-        open_running_job(pen, log->records);
     for (const struct record *record = log->records; record < limit; record++) {
+        open_running_job(pen, record, record == log->records ? pen->origin : record->time);
         if (record->event == EVENT_START || record->event == EVENT_RESUME) {
             draw_tips(pen, record, true);
             open_job(pen, record->time, record->job, record->fiber);
