@@ -115,6 +115,7 @@ static NOINLINE int64_t run_range(struct worker *w, const struct task *task)
                 top->task.flags = TASK_RANGE;
                 top->task.halvings = 0;
             }
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a deque always has a top */
             top->task.begin = end = begin + batch;
             deque_push(w, top);
         }

@@ -14,6 +14,7 @@ struct worker *wf_victim(struct worker *w, unsigned turn)
     if (turn < near)
         return &s->workers[search->near[turn]];
     search->random = search->random * 1664525 + 1013904223;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): only a worker with peers has victims */
     int other = (int)((search->random >> 8) % others);
     return &s->workers[other + (other >= w->index)];
 }
